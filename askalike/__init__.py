@@ -1,0 +1,1 @@
+"""Semantic FAQ search and duplicate-question detection, in English and Chinese."""

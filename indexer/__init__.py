@@ -1,0 +1,1 @@
+"""File readers, stores, ingest and first-stage retrieval."""

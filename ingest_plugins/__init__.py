@@ -1,0 +1,1 @@
+"""Text to fields: analysis, lexicons, sentence embeddings, MinHash and topics."""

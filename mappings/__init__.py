@@ -1,0 +1,1 @@
+"""What is stored, and the contracts that the other packages share."""

@@ -1,0 +1,1 @@
+"""The second stage: MIMM, the ranker, calibration and reasons."""
