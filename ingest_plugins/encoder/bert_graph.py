@@ -1,0 +1,122 @@
+"""BERT as an int8 ONNX graph, assembled from its weights so that PyTorch is not needed.
+
+The graph takes summed input embeddings, [batch, tokens, width], and gives token states of that
+shape. It has no mask: every text in a batch has the same length.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from mappings.fields import Floats
+
+_FUSED = "com.microsoft"
+# CPUs without VNNI add pairs of products in 16 bits. Weights this small cannot overflow them, so
+# every CPU computes the same integers.
+_WEIGHT_PEAK = 64
+_GELU_ZERO_POINT = 16  # GELU is never under -0.17, so nearly all levels can go to positive values.
+
+
+def bert_graph(config: Mapping[str, Any], weights: Mapping[str, Floats]) -> bytes:
+    graph = _Graph(weights, config["layer_norm_eps"])
+    states = graph.add(
+        "LayerNormalization",
+        "embeddings",
+        *graph.scale_and_shift("embeddings.LayerNorm"),
+        epsilon=graph.epsilon,
+    )
+    for layer in range(config["num_hidden_layers"]):
+        states = graph.layer(f"encoder.layer.{layer}", states, config["num_attention_heads"])
+    shape = ["batch", "tokens", config["hidden_size"]]
+    model = helper.make_model(
+        helper.make_graph(
+            graph.nodes,
+            "bert",
+            [helper.make_tensor_value_info("embeddings", TensorProto.FLOAT, shape)],
+            [helper.make_tensor_value_info(states, TensorProto.FLOAT, shape)],
+            graph.constants,
+        ),
+        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
+        ir_version=9,
+    )
+    serialised: bytes = model.SerializeToString()
+    return serialised
+
+
+class _Graph:
+    def __init__(self, weights: Mapping[str, Floats], epsilon: float) -> None:
+        self.weights = weights
+        self.epsilon = epsilon
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def layer(self, name: str, states: str, heads: int) -> str:
+        rows = self.quantised(states)
+        parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
+        biases = self.constant(np.concatenate([self.weights[f"{part}.bias"] for part in parts]))
+        projected = [self.product(rows, part) for part in parts]
+        attended = self.add("MultiHeadAttention", *projected, biases, domain=_FUSED, num_heads=heads)
+        states = self.residual(f"{name}.attention.output", self.quantised(attended), states)
+
+        dense = f"{name}.intermediate.dense"
+        widened = self.product(self.quantised(states), dense)
+        bias = self.constant(self.weights[f"{dense}.bias"])
+        activated = self.add("BiasGelu", widened, bias, domain=_FUSED)
+        return self.residual(f"{name}.output", self.quantised_activations(activated), states)
+
+    def residual(self, name: str, rows: tuple[str, str, str], skip: str) -> str:
+        return self.add(
+            "SkipLayerNormalization",
+            self.product(rows, f"{name}.dense"),
+            skip,
+            *self.scale_and_shift(f"{name}.LayerNorm"),
+            self.constant(self.weights[f"{name}.dense.bias"]),
+            domain=_FUSED,
+            epsilon=self.epsilon,
+        )
+
+    def quantised(self, values: str) -> tuple[str, str, str]:
+        peaks = self.add("ReduceMax", self.add("Abs", values), axes=[-1])
+        return self.by_row(values, peaks, zero_point=128)
+
+    def quantised_activations(self, values: str) -> tuple[str, str, str]:
+        least_peak = self.constant(np.float32(0.17 * (255 - _GELU_ZERO_POINT) / _GELU_ZERO_POINT))
+        peaks = self.add("Max", self.add("ReduceMax", values, axes=[-1]), least_peak)
+        return self.by_row(values, peaks, zero_point=_GELU_ZERO_POINT)
+
+    def by_row(self, values: str, peaks: str, zero_point: int) -> tuple[str, str, str]:
+        """Each token gets its own scale, so that a text's vector does not depend on its batch."""
+        steps = self.add("Div", peaks, self.constant(np.float32(255 - zero_point)))
+        zero = self.constant(np.uint8(zero_point))
+        scaled = self.add("Mul", values, self.add("Reciprocal", steps))
+        return self.add("QuantizeLinear", scaled, self.constant(np.float32(1)), zero), zero, steps
+
+    def product(self, rows: tuple[str, str, str], name: str) -> str:
+        levels, zero, steps = rows
+        matrix = self.weights[f"{name}.weight"].T
+        scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _WEIGHT_PEAK
+        unscaled = self.add(
+            "MatMulIntegerToFloat",
+            levels,
+            self.constant(np.rint(matrix / scales).astype(np.int8)),
+            self.constant(np.float32(1)),
+            self.constant(scales.astype(np.float32)),
+            zero,
+            domain=_FUSED,
+        )
+        return self.add("Mul", unscaled, steps)
+
+    def scale_and_shift(self, name: str) -> list[str]:
+        return [self.constant(self.weights[f"{name}.{part}"]) for part in ("weight", "bias")]
+
+    def constant(self, value: Any) -> str:
+        name = f"c{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        output = f"n{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
