@@ -1,0 +1,129 @@
+"""Rows of cells to a table: which row is the header, if any is."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from indexer.readers.names import Vocabulary, key_of
+from indexer.readers.tables import Item, Table
+from indexer.readers.wording import asks, is_code, is_sentence, listed
+from mappings import limits
+from mappings.entries import Skipped
+from mappings.errors import InputError
+
+TOP_ROWS = 30
+"""The header is looked for in this many rows that are not empty."""
+
+
+class Cells(NamedTuple):
+    """A row that is not empty."""
+
+    place: str
+    texts: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.texts))
+
+
+def known_header(top: Sequence[Cells], vocabulary: Vocabulary) -> tuple[int, int] | None:
+    """The count of known names in the likeliest header, and that row's position."""
+    best = None
+    widest_above = 0
+    for position, row in enumerate(top):
+        score = vocabulary.score(row.texts)
+        if score == 1:
+            # One known word could as well be a title over the table, or a short question in it.
+            others = (text for text in row.texts if key_of(text) not in vocabulary.leading)
+            is_title = row.filled == 1 and _is_title(row, top)
+            if is_title or row.filled <= widest_above or any(map(_is_prose, others)):
+                score = 0
+        if score and (best is None or score > best[0]):
+            best = score, position
+        if any(map(asks, row.texts)) and best:
+            break
+        widest_above = max(widest_above, row.filled)
+    return best
+
+
+def table_of(
+    name: str,
+    form: str,
+    rows: Iterable[Cells],
+    vocabulary: Vocabulary,
+    header: bool | None,
+    *,
+    untyped: bool = False,
+) -> Table:
+    rest = iter(rows)
+    top = list(islice(rest, TOP_ROWS))
+    if not top:
+        return Table.of(name, form, [])
+    if header is not False and (known := known_header(top, vocabulary)):
+        start, header = known[1], True
+    else:
+        start = next((at for at, row in enumerate(top) if not _is_title(row, top)), 0)
+        if header is None:
+            _check_is_data(top[start:])
+    # A title is no loss, but a question that stands above the header would be.
+    lost = [row for row in top[:start] if row.filled > 1 and any(map(asks, row.texts))]
+    if titles := [next(filter(None, row.texts)) for row in top[:start] if row not in lost]:
+        form += f", below {listed(titles, 3)}"
+    heading = top[start].texts if header else None
+    columns = _column_names(heading or [""] * _usual_width(top[start:]))
+    limits.check_limit(name, len(columns), limits.COLUMNS, "columns")
+    items = chain(
+        (Skipped(row.place, "it stands above the header") for row in lost),
+        _items(chain(top[start + bool(header) :], rest), columns, heading),
+    )
+    form += "" if header else ", no header"
+    return Table.of(name, form, items, columns, headless=not header, untyped=untyped)
+
+
+def _usual_width(rows: Sequence[Cells]) -> int:
+    widths = Counter(len(row.texts) for row in rows)
+    return max(widths, key=lambda width: (widths[width], width > 1, -width))
+
+
+def _is_title(row: Cells, top: Sequence[Cells]) -> bool:
+    others = [other for other in top if other is not row]
+    tabular = sum(other.filled > 1 for other in others)
+    return row.filled == 1 and not any(map(asks, row.texts)) and 2 * tabular > len(others)
+
+
+def _is_prose(text: str) -> bool:
+    return text.endswith((".", "。", "!", "！")) and is_sentence(text)
+
+
+def _check_is_data(rows: Sequence[Cells]) -> None:
+    """Refuse to guess whether a row of unknown, short words is a header."""
+    first = rows[0]
+    if not any(is_sentence(text) or is_code(text) and text[0].isdigit() for text in first.texts):
+        raise InputError(
+            f"{first.place}: is {listed([text for text in first.texts if text])} a header? "
+            "If so, give --question-column and --answer-column; if not, --no-header"
+        )
+
+
+def _column_names(heading: Sequence[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for number, text in enumerate(heading, 1):
+        name = " ".join(text.split()) or f"column {number}"
+        while name in names:
+            name = f"{name} {number}"
+        names[name] = None
+    return list(names)
+
+
+def _items(
+    rows: Iterable[Cells], columns: list[str], heading: list[str] | None
+) -> Iterator[Item | Skipped]:
+    width = len(columns)
+    for place, texts in rows:
+        if any(texts[width:]):
+            reason = f"it has {len(texts)} cells, not {width}; quote text that holds the delimiter"
+            yield Skipped(place, reason)
+        elif texts != heading or width == 1:  # Files that were joined repeat their header.
+            texts += [""] * (width - len(texts))
+            yield Item(place, dict(zip(columns, texts, strict=False)))
