@@ -61,13 +61,13 @@ class Fault:
         return "version_conflict_engine_exception" in self.types
 
 
-INCOMPLETE = Fault(503, frozenset(), "not every shard answered")
+_INCOMPLETE = Fault(503, frozenset(), "not every shard answered")
 
 
 class RefusedError(StoreError):
     """The engine will not do this, however often it is asked."""
 
-    def __init__(self, message: str, fault: Fault = INCOMPLETE) -> None:
+    def __init__(self, message: str, fault: Fault) -> None:
         super().__init__(message)
         self.fault = fault
 
@@ -98,12 +98,14 @@ def fault_in(reply: dict[str, Any]) -> Fault | None:
     """What went wrong in one item of a reply, or on some shard behind a status of 200."""
     if "error" in reply:
         return Fault.of(reply["error"], reply.get("status", 0))
-    if "hits" not in reply:
-        return None
-    shards = reply["_shards"]
+    shards = reply.get("_shards", {})
     if shards.get("failures"):
         return Fault.of(shards["failures"], 500)
-    return INCOMPLETE if reply["timed_out"] or shards["successful"] < shards["total"] else None
+    if "hits" in reply and (
+        reply.get("timed_out") or shards.get("successful") != shards.get("total")
+    ):
+        return _INCOMPLETE
+    return None
 
 
 def _causes(error: object) -> Iterator[dict[str, Any]]:

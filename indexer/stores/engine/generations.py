@@ -93,11 +93,12 @@ class Generations:
             self._indices.refresh(self._prefix + generation)
 
     def drop(self, generation: str) -> None:
-        index = self._prefix + generation
+        self.forget(generation)
+        if not self._indices.owned(index := self._prefix + generation):
+            return
         # Also those of a maker that died or lost a race. Listed first, to spare a later one's.
         cells = self._cells.keys(f"{index}.")
         self._indices.drop(index)
-        self.forget(generation)
         for key in cells:
             self._cells.delete(key)
 
