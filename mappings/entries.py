@@ -24,10 +24,19 @@ class Entry:
     body: str = ""
     metadata: Metadata = field(default_factory=dict)
 
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"questions": tuple(stored["questions"])})
+
     @property
     def question(self) -> str:
         """The first phrasing, which stands for the entry."""
         return self.questions[0]
+
+    @property
+    def context(self) -> str:
+        """What says more about the question than its phrasings do."""
+        return self.body or self.answer
 
     def check(self) -> None:
         """Raise `InputError` unless every store can hold this entry."""
@@ -113,7 +122,7 @@ class Record:
         return cls(
             stored["id"],
             stored["revision"],
-            entry and Entry(**entry | {"questions": tuple(entry["questions"])}),
+            entry and Entry.from_json(entry),
             stored["source"],
             imported and Imported(**imported),
         )
@@ -130,7 +139,10 @@ def next_revision(previous: Record | None) -> int:
 
 def digest_of(*parts: object) -> str:
     """A short, stable digest of JSON values."""
-    data = orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)
+    return digest_of_bytes(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS))
+
+
+def digest_of_bytes(data: bytes) -> str:
     return hashlib.blake2b(data, digest_size=10).hexdigest()
 
 

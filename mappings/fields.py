@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,12 @@ class Field:
     name: str
     kind: Kind
     dimensions: int = 0
+    probed_with: str | None = None
+    """The field whose value for a query searches this one, if that is not its own."""
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"kind": Kind(stored["kind"])})
 
 
 @dataclass(frozen=True, slots=True, eq=False)

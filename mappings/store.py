@@ -13,9 +13,9 @@ and creates nothing. Every method is safe across threads and processes.
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
-from mappings.entries import Record
+from mappings.entries import Entry, Record
 from mappings.errors import InputError
 from mappings.fields import Document, Field, Terms, Vector
 from mappings.filters import Clause
@@ -70,6 +70,10 @@ class Match:
     revision: int
     phrasings: int
 
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        return cls(record.id, record.revision, len(record.entry.questions) if record.entry else 0)
+
 
 @dataclass(frozen=True, slots=True)
 class Retrieved:
@@ -85,6 +89,11 @@ class Indexed:
 
     record: Record
     documents: Sequence[Document]
+
+    @property
+    def entry(self) -> Entry:
+        assert self.record.entry is not None
+        return self.record.entry
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,108 @@
+"""Turns rows into entries, on disk, so that a whole file is checked before anything is written."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import orjson
+
+from mappings.entries import Entry, Imported, Row, Skipped
+from mappings.errors import InputError
+
+_NO_ID_YET = "?"
+
+
+@dataclass(frozen=True, slots=True)
+class Staged:
+    """An entry of the input, in brief."""
+
+    number: int
+    id: str | None
+    imported: Imported
+
+
+class Staging:
+    def __init__(self, rows: Iterable[Row | Skipped]) -> None:
+        self._disk = sqlite3.connect("", check_same_thread=False)  # Gone once it is closed.
+        self._disk.execute("CREATE TABLE rows (id TEXT, place TEXT, entry)")
+        self._disk.execute("CREATE TABLE entries (number INTEGER PRIMARY KEY, place TEXT, entry)")
+        self.rows = self.repeats = self.phrasings = 0
+        self.skipped: list[Skipped] = []
+        self.staged: list[Staged] = []
+        self._disk.executemany("INSERT INTO rows VALUES (?, ?, ?)", self._checked(rows))
+        self._disk.executemany("INSERT INTO entries VALUES (?, ?, ?)", self._grouped())
+        self.staged.sort(key=lambda it: it.number)
+
+    def entry(self, staged: Staged, entry_id: str) -> Entry:
+        return replace(Entry.from_json(orjson.loads(self._cell("entry", staged))), id=entry_id)
+
+    def place(self, staged: Staged) -> str:
+        return str(self._cell("place", staged))
+
+    def close(self) -> None:
+        self._disk.close()
+
+    def _cell(self, column: str, staged: Staged) -> Any:
+        query = f"SELECT {column} FROM entries WHERE number = ?"
+        return self._disk.execute(query, [staged.number]).fetchone()[0]
+
+    def _checked(self, rows: Iterable[Row | Skipped]) -> Iterator[tuple[str | None, str, bytes]]:
+        for row in rows:
+            self.rows += 1
+            if isinstance(row, Skipped):
+                self.skipped.append(row)
+                continue
+            entry_id = _NO_ID_YET if row.id is None else row.id
+            entry = Entry(entry_id, row.questions, row.answer, row.body, row.metadata)
+            try:
+                entry.check()
+            except InputError as error:
+                self.skipped.append(Skipped(row.place, str(error)))
+            else:
+                yield row.id, row.place, orjson.dumps(entry)
+
+    def _grouped(self) -> Iterator[tuple[int, str, bytes]]:
+        seen = set()
+        rows = self._disk.execute("SELECT rowid, id, place, entry FROM rows ORDER BY id, rowid")
+        for _, group in groupby(rows, key=lambda row: row[1] or row[0]):
+            (number, entry_id, place, data), *others = group
+            entry = Entry.from_json(orjson.loads(data))
+            if others:
+                entry = self._merged(entry, place, [row[2:] for row in others])
+            imported = Imported.of(entry)
+            if entry_id is None and imported.content in seen:
+                self.repeats += 1
+                continue
+            if entry_id is None:
+                seen.add(imported.content)
+            self.staged.append(Staged(number, entry_id, imported))
+            self.phrasings += len(entry.questions)
+            yield number, place, orjson.dumps(entry)
+
+    def _merged(self, entry: Entry, first_place: str, rows: Sequence[tuple[str, bytes]]) -> Entry:
+        """Rows that share an id are phrasings of one entry."""
+        for place, data in rows:
+            try:
+                merged = _joined(entry, Entry.from_json(orjson.loads(data)), first_place)
+                merged.check()
+            except InputError as error:
+                self.skipped.append(Skipped(place, str(error)))
+            else:
+                self.repeats += merged == entry
+                entry = merged
+        return entry
+
+
+def _joined(entry: Entry, row: Entry, first_place: str) -> Entry:
+    for part in ("answer", "body"):
+        if len({getattr(entry, part), getattr(row, part)} - {""}) > 1:
+            raise InputError(f"conflict: the id {entry.id!r} has another {part} at {first_place}")
+    metadata = dict(entry.metadata)
+    for key, value in row.metadata.items():
+        if (known := metadata.setdefault(key, value)) != value:
+            kept, more = (it if isinstance(it, list) else [it] for it in (known, value))
+            metadata[key] = kept + [it for it in more if it not in kept]
+    questions = tuple(dict.fromkeys(entry.questions + row.questions))
+    return Entry(entry.id, questions, entry.answer or row.answer, entry.body or row.body, metadata)
