@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
@@ -9,6 +10,7 @@ import orjson
 
 from indexer.readers.delimited import FORMULA
 from indexer.readers.entries import EXPORT_COLUMNS
+from indexer.readers.wording import text_of
 from mappings.entries import Entry
 from mappings.errors import InputError, LimitError
 
@@ -90,5 +92,7 @@ def _rows(entries: Iterable[Entry]) -> Iterator[tuple[str, ...]]:
     """A row for each phrasing, whole in itself, so that sorting the sheet loses nothing."""
     for entry in entries:
         metadata = orjson.dumps(dict(entry.metadata)).decode() if entry.metadata else ""
+        if text_of(metadata) != metadata:  # Escapes keep it from being tidied like other cells.
+            metadata = json.dumps(orjson.loads(metadata))
         for question in entry.questions:
             yield entry.id, question, entry.answer, entry.body, metadata

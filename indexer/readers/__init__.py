@@ -1,8 +1,8 @@
 """Entries, queries and pairs from files as people keep them.
 
-A `sources.Input` is decoded (`decoding`), and `formats` hands it to the module for its format. Every
-format ends as a `tables.Table` of named values, from which `entries`, `queries` and `pairs` take
-the columns that they need.
+A `sources.Input` is decoded (`decoding`), and `formats` hands it to the module for its format.
+Every format ends as a `tables.Table` of named values, from which `entries`, `queries` and `pairs`
+take the columns that they need.
 
 Each format's library is imported when a file of that format is read.
 """

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from indexer.readers import names
-from indexer.readers.names import key_of, named
+from indexer.readers.names import key_of, named, stem_of
 from indexer.readers.options import ReadOptions
 from indexer.readers.tables import Table
 from indexer.readers.wording import asks, is_code, listed
@@ -79,21 +79,17 @@ class Chooser:
             choose("answer", free(names.CONTENT))
         choose("id", free(names.ID))
         choose("metadata", free(names.METADATA))
-        rest = (name for name in columns if name not in chosen.values())
-        return Roles(phrasings=tuple(filter(_holds_phrasings, rest)), **chosen)
+        phrasings = tuple(
+            name
+            for name in columns
+            if name not in chosen.values() and stem_of(name) in names.PHRASINGS + names.ONE_PHRASING
+        )
+        return Roles(phrasings=phrasings, **chosen)
 
     def _full_enough(self, questions: list[str], titles: list[str]) -> list[str]:
         candidates = questions + titles
         most = max((self._variety.get(name, 0) for name in candidates), default=0)
         return [name for name in candidates if self._variety.get(name, 0) >= _FULL_ENOUGH * most]
-
-
-def _holds_phrasings(column: str) -> bool:
-    key = key_of(column)
-    stem = key.rstrip("0123456789")
-    return stem in names.PHRASINGS or (
-        stem in names.ONE_PHRASING and stem != "q" or key[:2] == "q2"
-    )
 
 
 def text_columns(table: Table) -> list[str]:

@@ -22,6 +22,7 @@ _MARKS = {  # UTF-32 comes first, because its little-endian mark begins with UTF
 _USUAL_NAMES = {"gb18030": "GBK", "cp1252": "Windows-1252"}
 _CANDIDATES = ["gb18030", "cp1252", "big5", "cp932", "cp949", "cp1251"]
 _SAMPLE_BYTES = 1 << 16
+_ENOUGH_TO_DETECT = 400  # Bytes beyond ASCII: some fifteen Chinese questions.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,12 @@ class Text:
         self.input.check_size(limits.DOCUMENT_BYTES)
         with self._open() as stream:
             return stream.read().lstrip("\ufeff")
+
+    def unfenced(self) -> str:
+        """The whole, less a code fence that was copied with it. Lines keep their numbers."""
+        whole = self.whole()
+        fenced = re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", whole, re.DOTALL)
+        return fenced[1] + fenced[2] if fenced else whole
 
     def lines(self) -> Iterator[str]:
         with self._open() as stream:
@@ -103,10 +110,12 @@ def _unmarked_utf16(input: Input, head: bytes) -> str | None:
 
 
 def _legacy_encoding(input: Input) -> str:
-    """GBK or Windows-1252, when the bytes spell Chinese in one or Western text in the other.
+    """GBK or Windows-1252 where the bytes spell words in just one; else the detector's choice.
 
-    A detector's ranking alone is close to chance on a few words, so it only words the refusal.
+    On a line or two the detector takes GBK for Big5 or Korean, so there it only words the refusal.
     """
+    from charset_normalizer import from_bytes
+
     sample = _lines_beyond_ascii(input)
     fits = [
         encoding
@@ -115,23 +124,24 @@ def _legacy_encoding(input: Input) -> str:
     ]
     if len(fits) == 1:
         return fits[0]
-    from charset_normalizer import from_bytes
-
-    likely = fits or [match.encoding for match in from_bytes(sample, cp_isolation=_CANDIDATES)]
-    advice = f"it may be {' or '.join(likely[:3])}: say which" if likely else "name its encoding"
+    likely = [match.encoding for match in from_bytes(sample, cp_isolation=_CANDIDATES)]
+    is_long = sum(byte > 0x7F for byte in sample) >= _ENOUGH_TO_DETECT
+    if is_long and likely[:1] in (["gb18030"], ["big5"]):
+        return likely[0]
+    likely = fits or likely[:3]
+    advice = f"it may be {' or '.join(likely)}: say which" if likely else "name its encoding"
     raise _undecodable(input, "utf-8", advice)
 
 
 def _is_chinese(text: str) -> bool:
-    """Most of what is not ASCII is among GB2312's punctuation and 3,755 everyday characters."""
-    beyond_ascii = re.sub(r"[\0-\x7f]", "", text)
+    """What is not ASCII is nearly all in GB2312, and half among its 3,755 everyday characters."""
     # A Western word's accents also decode as GBK, but as one character stuck to Latin letters.
-    standing_free = re.sub(r"(?<=[A-Za-z])[\u4e00-\u9fff](?![^\0-\x7f])", "", text)
-    everyday = sum(
-        b"\xa1" <= code < b"\xa4" or b"\xb0" <= code < b"\xd8"
-        for code in (character.encode("gb2312", "ignore") for character in standing_free)
-    )
-    return "\ufffd" not in text and everyday >= 0.75 * len(beyond_ascii)
+    if "\ufffd" in text or not re.search(r"(?<![A-Za-z])[^\0-\x7f](?![A-Za-z])", text):
+        return False
+    codes = [character.encode("gb2312", "ignore") for character in text if not character.isascii()]
+    everyday = sum(b"\xb0" <= code < b"\xd8" for code in codes)
+    usual = sum(b"\xa1" <= code < b"\xa4" or code >= b"\xb0" for code in codes)
+    return usual >= 0.9 * len(codes) and 2 * everyday >= len(codes)
 
 
 def _is_western(text: str) -> bool:
@@ -139,15 +149,16 @@ def _is_western(text: str) -> bool:
     if re.search("\ufffd|[ÂÃ][\xa0-\xbf]|â€", text):
         return False
     runs = re.findall(r"[^\0-\x7f]+", re.sub("[\xa0‘’“”–—…•]", " ", text))
-    in_words = re.findall(r"[A-Za-z]([^\0-\x7f]{2})(?![^\0-\x7f])", text)
-    sound = sum(len(run) == 1 for run in runs) + 2 * len(in_words)
+    in_words = re.findall(r"[A-Za-z][^\0-\x7f]{2}(?![^\0-\x7f])", text)
+    capitals_inside = re.findall("[a-z][À-ÖØ-ÞŠŽŒ]", text)
+    sound = sum(len(run) == 1 for run in runs) + 2 * len(in_words) - len(capitals_inside)
     return sound >= 0.75 * sum(map(len, runs))
 
 
 def _is_gbk_that_passes_for_utf8(head: bytes) -> bool:
     """为什么 in GBK is also valid UTF-8, where it reads Ϊʲô: a word of no one alphabet."""
     text = head.decode(errors="ignore")
-    if not re.search("[\u0250-\u02ff][\xc0-\u024f]|[\u0370-\u07ff][\xc0-\u02af]", text):
+    if not re.search("[\u0250-\u02ff][\xc0-\u024f]|[\u0370-\u07ff][\xc0-\u02ff]", text):
         return False
     return max(text) < "\u0800" and _is_chinese(head.decode("gb18030", "replace"))
 

@@ -88,7 +88,7 @@ def read_delimited(text: Text, options: ReadOptions, vocabulary: Vocabulary) -> 
     delimiter = _delimiter(text, options, vocabulary)
     form = text.described(_FORMS.get(delimiter, f"CSV with {delimiter!r}"))
     rows = _rows(text, text.lines(), delimiter)
-    return table_of(text.name, form, rows, vocabulary, options.header, untyped=True)
+    return table_of(text.name, form, rows, vocabulary, options.has_header, untyped=True)
 
 
 def _delimiter(text: Text, options: ReadOptions, vocabulary: Vocabulary) -> str:

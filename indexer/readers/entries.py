@@ -12,7 +12,7 @@ from indexer.readers import metadata, names
 from indexer.readers.columns import Chooser, Roles
 from indexer.readers.formats import read_tables
 from indexer.readers.json_text import parse_json
-from indexer.readers.names import key_of, named
+from indexer.readers.names import named
 from indexer.readers.options import NO_OPTIONS, ReadOptions
 from indexer.readers.sources import Input
 from indexer.readers.tables import Item, Table
@@ -95,6 +95,8 @@ class _TableReader:
                 f"{table.name}: which of {listed(list(table.columns))} is the question? "
                 "Give --question-column"
             )
+        if self._roles.phrasings and named(table.columns, ("isduplicate",)):
+            raise InputError(f"{table.name} holds pairs, not entries; it is for --pairs")
         return f"{table.form}; {self._roles.described(table.columns)}"
 
     def rows(self) -> Iterator[Row | Skipped]:
@@ -103,8 +105,7 @@ class _TableReader:
 
     def _layout_of(self, columns: tuple[str, ...]) -> _Layout:
         roles = self._chooser.roles(columns)
-        lists = named(roles.phrasings, names.PHRASINGS)
-        lists += [name for name in roles.phrasings if key_of(name)[:-1] in names.PHRASINGS]
+        lists = [name for name in roles.phrasings if names.stem_of(name) in names.PHRASINGS]
         access_lists = named(columns, names.ACCESS_LISTS)
         not_metadata = roles.taken | set(access_lists)
         return _Layout(roles, lists, access_lists, not_metadata, metadata.is_azure(columns))
@@ -161,7 +162,11 @@ def _row(
         return Skipped(place, str(error))
     if not questions:
         return Skipped(place, "it has no question")
-    rest = {key: one for key, one in values.items() if key not in not_metadata and one != ""}
+    rest = {
+        key: one
+        for key, one in values.items()
+        if key not in not_metadata and (one if isinstance(one, str) else one is not None)
+    }
     if roles.metadata:
         rest.update(metadata.unpacked(roles.metadata, value(roles.metadata)))
     return Row(place, questions, id, answer, body, rest)
@@ -177,7 +182,16 @@ def _scalars(value: Any, role: str) -> Collection[Any]:
 
 
 def _paragraphs(value: Any, role: str) -> str:
-    return "\n\n".join(filter(None, map(text_of, _scalars(value, role))))
+    if isinstance(value, str):
+        return text_of(value)
+    parts = [_text_inside(one) for one in (value if isinstance(value, list | tuple) else [value])]
+    return "\n\n".join(filter(None, map(text_of, _scalars(parts, role))))
+
+
+def _text_inside(value: Any) -> Any:
+    """Forums and schema.org wrap an answer in an object."""
+    keys = named(value, ("text", "body", "content")) if isinstance(value, Mapping) else []
+    return value[keys[0]] if keys else value
 
 
 def _id(value: Any) -> str | None:

@@ -30,14 +30,14 @@ def read_tables(
     With `lines_first`, text that does not declare another format is a question a line.
     """
     input.check_size(limits.FILE_BYTES)
-    vocabulary = vocabulary.led_by(options.columns.values())
+    vocabulary = vocabulary.led_by(options.question_column)
     format = _given_format(options)
     start = input.head(64)
     if format == "xlsx" or start.startswith(_WORKBOOK_STARTS):
         from indexer.readers.workbooks import read_workbook
 
         return read_workbook(input, options, vocabulary)
-    if format is None and _OTHER_DOCUMENT.match(start):
+    if not (format or lines_first) and _OTHER_DOCUMENT.match(start):
         raise InputError(f"{input.name} is PDF, RTF, HTML or XML; save it as {_formats()}")
     text = Text.of(input, options.encoding)
     match format or _format_of(text, options, vocabulary, lines_first):

@@ -15,6 +15,8 @@ from mappings.errors import InputError
 TOP_ROWS = 30
 """The header is looked for in this many rows that are not empty."""
 
+_LONGEST_NAME = 40
+
 
 class Cells(NamedTuple):
     """A row that is not empty."""
@@ -65,7 +67,7 @@ def table_of(
     else:
         start = next((at for at, row in enumerate(top) if not _is_title(row, top)), 0)
         if header is None:
-            _check_is_data(top[start:])
+            header = _is_header(top[start], vocabulary)
     # A title is no loss, but a question that stands above the header would be.
     lost = [row for row in top[:start] if row.filled > 1 and any(map(asks, row.texts))]
     if titles := [next(filter(None, row.texts)) for row in top[:start] if row not in lost]:
@@ -93,17 +95,21 @@ def _is_title(row: Cells, top: Sequence[Cells]) -> bool:
 
 
 def _is_prose(text: str) -> bool:
-    return text.endswith((".", "。", "!", "！")) and is_sentence(text)
+    is_stated = text.endswith((".", "。", "!", "！")) or len(text) > _LONGEST_NAME
+    return asks(text) or (is_stated and is_sentence(text))
 
 
-def _check_is_data(rows: Sequence[Cells]) -> None:
-    """Refuse to guess whether a row of unknown, short words is a header."""
-    first = rows[0]
-    if not any(is_sentence(text) or is_code(text) and text[0].isdigit() for text in first.texts):
-        raise InputError(
-            f"{first.place}: is {listed([text for text in first.texts if text])} a header? "
-            "If so, give --question-column and --answer-column; if not, --no-header"
-        )
+def _is_header(row: Cells, vocabulary: Vocabulary) -> bool:
+    """For a first row that names no question. Unknown, short words could be either."""
+    texts = [text for text in row.texts if text]
+    if any(key_of(text) in vocabulary.others for text in texts) and not any(map(_is_prose, texts)):
+        return True
+    if any(is_sentence(text) or (is_code(text) and text[0].isdigit()) for text in texts):
+        return False
+    raise InputError(
+        f"{row.place}: is {listed(texts)} a header? "
+        "If so, give --header, --question-column and --answer-column; if not, --no-header"
+    )
 
 
 def _column_names(heading: Sequence[str]) -> list[str]:

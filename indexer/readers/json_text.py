@@ -45,13 +45,15 @@ def is_json_lines(head: str) -> bool:
 
 
 def read_json(text: Text, vocabulary: Vocabulary) -> Table:
-    content = text.whole()
+    content = text.unfenced()
     try:
         root = parse_json(content) if content.strip() else []
     except json.JSONDecodeError as error:
-        place = f"{text.place(error.lineno)}, column {error.colno}"
+        near = content[max(0, error.pos - 20) : error.pos + 20]
         hint = "; for one object a line, give --format jsonl" if error.msg == "Extra data" else ""
-        raise InputError(f"{place}: not valid JSON ({error.msg}){hint}") from error
+        raise InputError(
+            f"{text.place(error.lineno)}: not valid JSON near {near!r} ({error.msg}){hint}"
+        ) from error
     except ValueError as error:
         kind = LimitError if isinstance(error.__cause__, RecursionError) else InputError
         raise kind(f"{text.name}: {error}") from error
@@ -64,7 +66,7 @@ def read_json_lines(text: Text) -> Table:
 
 def _items(text: Text) -> Iterator[Item | Skipped]:
     for number, line in enumerate(text.lines(), 1):
-        if not line.strip() or line.startswith("```"):
+        if not line.strip() or line.startswith(("```", "//", "#")):
             continue
         place = text.place(number)
         try:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -21,12 +21,14 @@ _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark")
 _BELOW_HEADINGS = 7
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
+_UNSPACED_HEADING = re.compile(r"^(#{2,6}(?=[^#\s])|#{1,6}(?=[\xa0\u3000]))", re.MULTILINE)
 _BOLD = re.compile(r"(?:[-*+] |\d+\. )?(\*\*|__)(?P<question>.+?[?？])\1[:：]?(?P<rest>.*)")
 _SUMMARY = re.compile(
     r"(?:<details[^<>]*>\s*)?<summary[^<>]*>(?P<question>.+?)</summary>(?P<rest>.*)"
 )
 _DETAILS = re.compile(r"\s*</?details[^<>]*>\s*$")
 _ORNAMENT = re.compile(r"^\d{1,4}(\.\d+)*(?:[.)] +|[、．] *)| ?\{#[\w-]+\}$")
+_STYLING_TAG = re.compile(r"</?(a|b|i|em|strong|span|code|h\d)\b")  # Not the <T> of List<T>.
 _FAREWELL = re.compile(r"question|help|answer|问题|疑问|帮助", re.IGNORECASE)
 
 
@@ -45,7 +47,8 @@ class _Heading:
 
 def read_markdown(text: Text, vocabulary: Vocabulary) -> Table:
     source = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text.whole())
-    tokens, lines = _BLOCKS.parse(source), source.split("\n")
+    source = source.replace("\0", "")
+    tokens, lines = _BLOCKS.parse(_UNSPACED_HEADING.sub(r"\1 ", source)), source.split("\n")
     headings = sorted(_headings(tokens, lines), key=lambda heading: heading.start)
     form = text.described("Markdown")
     if not any(heading.asks for heading in headings):
@@ -59,7 +62,7 @@ def read_markdown(text: Text, vocabulary: Vocabulary) -> Table:
             f"{text.name} has no headings or 'Q:' lines; for a question a line, give --format text"
         )
     if left_out:
-        form += f" (text left out under {listed(left_out)})"
+        form += f" (text left out at {listed(left_out)})"
     return Table.of(text.name, form, (passage.item(text) for passage in passages), fixed=True)
 
 
@@ -91,7 +94,7 @@ def _asking_lines(tokens: list[Token]) -> Iterator[_Heading]:
     """Paragraphs and list items that start with a question, if there are several."""
     found = [
         _Heading(token.map[0], token.map[0] + 1, _BELOW_HEADINGS, title, asks=True)
-        for opening, token in zip(tokens, tokens[1:], strict=False)
+        for opening, token in pairwise(tokens)
         if opening.type == "paragraph_open" and token.map
         if asks(title := _plain(token.content.partition("\n")[0]))
     ]
@@ -109,7 +112,7 @@ def _passages(headings: list[_Heading], lines: list[str]) -> tuple[list[Passage]
     starts = [heading.start for heading in headings] + [len(lines)]
     has_title = sum(heading.level <= headings[0].level for heading in headings) == 1
     passages: list[Passage] = []
-    left_out: list[str] = []
+    left_out = [line for line in lines[: starts[0]] if _has_words(line)][:1]
     sections: list[_Heading] = []
     position = 0
     while position < len(headings):
@@ -124,12 +127,16 @@ def _passages(headings: list[_Heading], lines: list[str]) -> tuple[list[Passage]
             passages.append(Passage(heading.start + 1, heading.title, below, category))
         else:
             own = lines[heading.end : starts[position + 1]]
-            if any(line.strip() and not _DETAILS.match(line) for line in own):
+            if any(map(_has_words, own)):
                 left_out.append(heading.title)
             if position > 0 or not (has_title and heading.level == 1):
                 sections.append(heading)
         position += 1
     return passages, left_out
+
+
+def _has_words(line: str) -> bool:
+    return bool(line.strip()) and not _DETAILS.match(line)
 
 
 def _inside(headings: list[_Heading], position: int) -> list[_Heading]:
@@ -158,13 +165,10 @@ def _table_rows(text: Text, tokens: list[Token]) -> Iterator[Cells]:
 
 def _plain(markup: str) -> str:
     """A heading's words, without emphasis, links, numbering or anchors."""
-    words = []
-    for part in _INLINE.parseInline(markup)[0].children or ():
-        if part.type == "softbreak":
-            words.append(" ")
-        # "<T>" in "What is List<T>?" is part of the question; an anchor or "<b>" is not.
-        elif not re.match(r"</?(a|b|i|em|strong|span|code|h\d)\b", part.content) or (
-            part.type != "html_inline"
-        ):
-            words.append(part.content)
-    return _ORNAMENT.sub("", "".join(words).strip())
+    parts = _INLINE.parseInline(markup)[0].children or ()
+    words = "".join(
+        " " if part.type == "softbreak" else part.content
+        for part in parts
+        if not (part.type == "html_inline" and _STYLING_TAG.match(part.content))
+    )
+    return _ORNAMENT.sub("", words.strip())

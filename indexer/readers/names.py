@@ -64,6 +64,11 @@ def _key_of(name: str) -> str:
     return re.sub("^(用户|客户)(?=问题$|提问$)|^客服(?=回答$|回复$)", "", "".join(words))
 
 
+def stem_of(name: str) -> str:
+    """The key without its number: `Similar question 2` is one of several."""
+    return key_of(name).rstrip("0123456789")
+
+
 def named(columns: Iterable[str], names: tuple[str, ...]) -> list[str]:
     """The columns that go by one of the names, the likeliest first."""
     found = [column for column in columns if key_of(column) in names]
@@ -83,9 +88,9 @@ class Vocabulary:
         keys = {key_of(name) for name in names}
         return len(keys & (self.leading | self.others)) if keys & self.leading else 0
 
-    def led_by(self, names: Iterable[str]) -> "Vocabulary":
-        keys = {key_of(name) for name in names if not name.isdecimal()}
-        return Vocabulary(self.leading | keys - {""}, self.others)
+    def led_by(self, name: str | None) -> "Vocabulary":
+        key = key_of(name)
+        return self if not key or key.isdecimal() else Vocabulary(self.leading | {key}, self.others)
 
 
 OF_ENTRIES = Vocabulary(

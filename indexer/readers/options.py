@@ -49,5 +49,11 @@ class ReadOptions:
         }
         return {role: column for role, column in chosen.items() if column is not None}
 
+    @property
+    def has_header(self) -> bool | None:
+        """To name a column is to say that there is a header."""
+        is_named = any(not column.isdecimal() for column in self.columns.values())
+        return True if self.header is None and is_named else self.header
+
 
 NO_OPTIONS = ReadOptions()

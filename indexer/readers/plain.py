@@ -1,14 +1,16 @@
 """Plain text: a question a line, or questions each followed by an answer."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from indexer.readers.decoding import Text
 from indexer.readers.tables import Item, Table
-from indexer.readers.wording import asks, question_of
+from indexer.readers.wording import asks, listed, question_of
+from mappings.entries import Skipped
 
-_LEAD = r"^[ \t>]{0,8}(?:[-*+] |\d{1,4}[.)、] ?)?(?P<bold>\*\*|__)?"
+_LEAD = r"^[\s>]{0,8}(?:[-*+] |\d{1,4}[.)、] ?)?(?P<bold>\*\*|__)?"
 _MARK = r" ?\d{0,4}(?:\*\*|__)? ?[:：](?:\*\*|__)?\s*"
 QUESTION_MARKER = re.compile(_LEAD + rf"(?:(?:Q|Question|问题?|問題?){_MARK}|Q\d*[.、]\s*)", re.I)
 ANSWER_MARKER = re.compile(_LEAD + rf"(?:(?:A|Answer|答案?|回答){_MARK}|A\d+[.、]\s*)", re.I)
@@ -37,13 +39,17 @@ class Passage:
                 break
             if asks(question) and line.strip() and not asks(line):
                 break
-        answer = _RULE.sub("", "\n".join(below).strip())
+        answer = _RULE.sub("", "\n".join(map(_trimmed, below)).strip())
         if not re.search(r"^B[.、]", answer, re.MULTILINE):  # Else they are lettered steps.
             answer = _LETTERED_ANSWER.sub("", answer)
         values = {"question": question, "answer": answer}
         if self.category:
             values["category"] = self.category
         return Item(text.place(self.line), values)
+
+
+def _trimmed(line: str) -> str:
+    return line if line.endswith("  ") else line.rstrip()  # Two spaces are Markdown's line break.
 
 
 def after(marker: re.Match[str]) -> str:
@@ -56,7 +62,7 @@ def has_markers(lines: list[str]) -> bool:
     filled = [line for line in lines if line.strip()]
     marked = sum(bool(QUESTION_MARKER.match(line)) for line in filled)
     answered = any(ANSWER_MARKER.match(line) or _LETTERED_ANSWER.match(line) for line in filled)
-    return marked > 0 and (answered or bool(QUESTION_MARKER.match(filled[0])) and marked > 1)
+    return marked > 0 and (answered or (marked > 1 and bool(QUESTION_MARKER.match(filled[0]))))
 
 
 def has_answers(lines: list[str]) -> bool:
@@ -79,21 +85,32 @@ def read_lines(text: Text) -> Table:
 
 
 def read_passages(text: Text) -> Table:
-    marked = has_markers(text.head().split("\n"))
-    form = text.described("text") + (", Q: and A: lines" if marked else ", answers under questions")
-    items = (passage.item(text) for passage in _passages(text.lines(), marked))
-    return Table.of(text.name, form, items, fixed=True)
+    head = text.head().split("\n")
+    marked = has_markers(head)
+    form = text.described("text")
+    form += ", Q: and A: lines" if marked else ", answers under their questions"
+    above = takewhile(lambda line: _question_in(line, marked) is None, head)
+    if titles := [line.strip() for line in above if line.strip()]:
+        form += f", below {listed(titles, 3)}"
+    return Table.of(text.name, form, _items(text, marked), fixed=True)
 
 
-def _passages(lines: Iterable[str], marked: bool) -> Iterator[Passage]:
+def _items(text: Text, marked: bool) -> Iterator[Item | Skipped]:
     passage = None
-    for number, line in enumerate(lines, 1):
-        marker = QUESTION_MARKER.match(line)
-        if marker if marked else asks(line.strip()):
+    for number, line in enumerate(text.lines(), 1):
+        if (question := _question_in(line, marked)) is not None:
             if passage:
-                yield passage
-            passage = Passage(number, after(marker) if marker else line)
+                yield passage.item(text)
+            passage = Passage(number, question)
         elif passage:
             passage.below.append(line.rstrip("\n"))
+        elif ANSWER_MARKER.match(line):
+            yield Skipped(text.place(number), "it is an answer with no question above it")
     if passage:
-        yield passage
+        yield passage.item(text)
+
+
+def _question_in(line: str, marked: bool) -> str | None:
+    if not marked:
+        return line if asks(line.strip()) else None
+    return after(marker) if (marker := QUESTION_MARKER.match(line)) else None

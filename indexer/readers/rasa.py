@@ -8,7 +8,15 @@ from indexer.readers.tables import Item, Table
 from indexer.readers.wording import listed
 
 _ANNOTATED = re.compile(r"\[([^\[\]]*)\](\([^()]*\)|\{[^{}]*\}|\[\{[^\[\]]*\}\])")
-_WITHOUT_QUESTIONS = ("stories", "rules", "pipeline", "policies", "recipe", "action_endpoint")
+_PROJECT_KEYS = frozenset(
+    ("nlu", "stories", "rules", "pipeline", "policies", "session_config", "action_endpoint", "rest")
+)
+_OTHER_KEYS = frozenset(
+    (
+        *("version", "recipe", "language", "assistant_id", "rasa", "tracker_store"),
+        *("intents", "entities", "slots", "forms", "actions", "responses"),
+    )
+)
 
 
 def is_rasa(root: Any) -> bool:
@@ -17,10 +25,8 @@ def is_rasa(root: Any) -> bool:
         return False
     if _intents(root) or _responses(root):
         return True
-    return any(key in root for key in _WITHOUT_QUESTIONS) and root.keys() <= {
-        *_WITHOUT_QUESTIONS,
-        *("version", "language", "assistant_id"),
-    }
+    # An FAQ may have categories called "rules" or "policies", but not these and nothing else.
+    return bool(root.keys() & _PROJECT_KEYS) and root.keys() <= _PROJECT_KEYS | _OTHER_KEYS
 
 
 def read_rasa(name: str, form: str, root: dict[str, Any], others: Iterable[Any]) -> Table:

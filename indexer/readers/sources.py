@@ -150,7 +150,7 @@ def _spooled(name: str, pipe: IO[bytes]) -> Input:
             copy.write(chunk)
             if copy.tell() > limits.FILE_BYTES:
                 raise LimitError(f"{name} is past the limit of {limits.FILE_BYTES:,} bytes")
-    return Input(name, lambda: Path(folder.name, "input").open("rb"))  # noqa: SIM115
+    return Input(name, lambda: Path(folder.name, "input").open("rb"))
 
 
 def _named_format(name: str) -> str | None:

@@ -22,6 +22,8 @@ _WRAPPERS = frozenset(
     }
 )
 _ABOUT = frozenset((*names.CATEGORY, "id", "version", "description", "language", "lang", "updated"))
+_MAY_NAME_A_GROUP = frozenset((*names.TITLE, "text", "faq"))
+_ONLY_IN_A_RECORD = frozenset(names.ANSWER + names.BODY)
 _ABOUT_BLOCKS = frozenset(("meta", "metadata", "info", "settings", "config"))
 
 
@@ -74,14 +76,19 @@ class _Walk:
     has_records: bool = False
     """Some object names its question. Loose keys are then about the file, and not questions."""
     left_out: dict[str, None] = field(default_factory=dict)
+    _holding: dict[int, bool] = field(default_factory=dict)
+    """Without this memo, each level of nesting would double the work."""
 
     def holds_records(self, node: Any, depth: int = 0) -> bool:
+        if not _nested(node):
+            return False
         self._check_depth(depth)
-        if isinstance(node, dict):
-            if self._is_record(node, depth):
-                return True
-            node = list(node.values())
-        return isinstance(node, list) and any(self.holds_records(one, depth + 1) for one in node)
+        if id(node) not in self._holding:
+            is_dict = isinstance(node, dict)
+            self._holding[id(node)] = (is_dict and self._is_record(node, depth)) or any(
+                self.holds_records(one, depth + 1) for one in (node.values() if is_dict else node)
+            )
+        return self._holding[id(node)]
 
     def items(self, node: Any, path: _Path) -> Iterator[Item | Skipped]:
         self._check_depth(len(path.steps))
@@ -103,17 +110,18 @@ class _Walk:
             yield self._item({"question": node}, path)
 
     def _is_record(self, node: dict[str, Any], depth: int) -> bool:
-        keys = {key_of(key): value for key, value in node.items()}
-        if any(key in names.ANSWER and _flat(value) for key, value in keys.items()):
-            return True
+        keys = {key_of(key): value for key, value in node.items() if key_of(key) != "metadata"}
         leading = {key for key in keys.keys() & self.vocabulary.leading if _flat(keys[key])}
-        if any(key not in names.TITLE and not _nested(keys[key]) for key in leading):
+        texts = {key for key in leading if not _nested(keys[key])}
+        if texts - _MAY_NAME_A_GROUP or (leading and keys.keys() & _ONLY_IN_A_RECORD):
             return True
-        # A title may be a group's, and a bare list of questions may be that many entries.
-        if any(self.holds_records(value, depth + 1) for value in node.values()):
+        if any(self.holds_records(value, depth + 1) for value in keys.values()):
             return False
+        if any(key in names.ANSWER and _flat(value) for key, value in keys.items()):
+            return not any(map(asks, node))
         if any(key in _WRAPPERS and _nested(value) for key, value in keys.items()):
-            return bool(leading and keys.keys() & set(names.ID) and not leading & set(names.TITLE))
+            # A bare list of questions is that many entries; with an id, it is one.
+            return bool(leading and not texts and keys.keys() & set(names.ID))
         return bool(leading) and not any(_is_question_key(key, node[key]) for key in node)
 
     def _is_strange_record(self, node: dict[str, Any], path: _Path) -> bool:

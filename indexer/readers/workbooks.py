@@ -44,7 +44,7 @@ def read_workbook(input: Input, options: ReadOptions, vocabulary: Vocabulary) ->
         sheets = headed
     tables = [
         table_of(
-            input.name, f"sheet {sheet.name!r}", _rows(input, sheet), vocabulary, options.header
+            input.name, f"sheet {sheet.name!r}", _rows(input, sheet), vocabulary, options.has_header
         )
         for sheet in sheets
     ]

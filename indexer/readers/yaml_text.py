@@ -10,6 +10,7 @@ from indexer.readers.names import Vocabulary
 from indexer.readers.rasa import is_rasa, read_rasa
 from indexer.readers.tables import Table
 from indexer.readers.trees import read_tree
+from indexer.readers.wording import listed
 from mappings import limits
 from mappings.errors import InputError, LimitError
 
@@ -49,13 +50,17 @@ def read_yaml(text: Text, vocabulary: Vocabulary) -> Table:
 
 
 def _parse(text: Text) -> Any:
-    content = text.whole()
+    content = text.unfenced().replace(":\xa0", ": ")  # As pasted from a web page.
     try:
         _check_extent(text, content)
         documents = [one for one in yaml.load_all(content, _Loader) if one is not None]
     except yaml.MarkedYAMLError as error:
-        place = text.place(error.problem_mark.line + 1) if error.problem_mark else text.name
-        raise InputError(f"{place}: not valid YAML ({error.problem})") from error
+        number = error.problem_mark.line if error.problem_mark else 0
+        line = "".join(content.split("\n")[number : number + 1])
+        reason = "indent with spaces, not tabs" if line.startswith("\t") else error.problem
+        raise InputError(
+            f"{text.place(number + 1)}: not valid YAML at {listed([line])} ({reason})"
+        ) from error
     except (yaml.YAMLError, ValueError, LookupError) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"{text.name}: not valid YAML ({reason})") from error
