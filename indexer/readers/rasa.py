@@ -5,18 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from indexer.readers.tables import Item, Table
+from indexer.readers.trees import holds_questions
 from indexer.readers.wording import listed
 
 _ANNOTATED = re.compile(r"\[([^\[\]]*)\](\([^()]*\)|\{[^{}]*\}|\[\{[^\[\]]*\}\])")
-_PROJECT_KEYS = frozenset(
-    ("nlu", "stories", "rules", "pipeline", "policies", "session_config", "action_endpoint", "rest")
-)
-_OTHER_KEYS = frozenset(
-    (
-        *("version", "recipe", "language", "assistant_id", "rasa", "tracker_store"),
-        *("intents", "entities", "slots", "forms", "actions", "responses"),
-    )
-)
+_PROJECT_KEYS = ("nlu", "pipeline", "session_config", "action_endpoint", "rest")
 
 
 def is_rasa(root: Any) -> bool:
@@ -25,8 +18,10 @@ def is_rasa(root: Any) -> bool:
         return False
     if _intents(root) or _responses(root):
         return True
-    # An FAQ may have categories called "rules" or "policies", but not these and nothing else.
-    return bool(root.keys() & _PROJECT_KEYS) and root.keys() <= _PROJECT_KEYS | _OTHER_KEYS
+    # An FAQ may have a category of the same name, but that would hold questions.
+    dialogues = [*_objects(root, "rules"), *_objects(root, "stories")]
+    is_settings = any(key in root for key in _PROJECT_KEYS) and not holds_questions(root)
+    return is_settings or any("steps" in dialogue for dialogue in dialogues)
 
 
 def read_rasa(name: str, form: str, root: dict[str, Any], others: Iterable[Any]) -> Table:
@@ -59,9 +54,13 @@ def read_rasa(name: str, form: str, root: dict[str, Any], others: Iterable[Any])
     return Table.of(name, form, items, fixed=True)
 
 
+def _objects(root: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    blocks = root[key] if isinstance(root.get(key), list) else []
+    return [block for block in blocks if isinstance(block, dict)]
+
+
 def _intents(root: dict[str, Any]) -> list[dict[str, Any]]:
-    blocks = root["nlu"] if isinstance(root.get("nlu"), list) else []
-    return [one for one in blocks if isinstance(one, dict) and isinstance(one.get("intent"), str)]
+    return [block for block in _objects(root, "nlu") if isinstance(block.get("intent"), str)]
 
 
 def _responses(root: Any) -> dict[str, Any]:

@@ -160,9 +160,9 @@ class _Walk:
 
     def _is_about_the_file(self, key: str, value: Any, has_children: bool, depth: int) -> bool:
         if self.has_records:
-            return not self.holds_records(value, depth + 1) and not _holds_questions(value, depth)
+            return not self.holds_records(value, depth + 1) and not holds_questions(value, depth)
         if isinstance(value, dict):
-            return key_of(key) in _ABOUT_BLOCKS and not _holds_questions(value, depth)
+            return key_of(key) in _ABOUT_BLOCKS and not holds_questions(value, depth)
         if isinstance(value, list):
             return key_of(key) in ("categories", "tags") and _flat(value)
         return has_children and key_of(key) in _ABOUT
@@ -192,11 +192,12 @@ def _by_rows(root: Any, vocabulary: Vocabulary) -> Any:
     return [dict(zip(root, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _holds_questions(node: Any, depth: int) -> bool:
+def holds_questions(node: Any, depth: int = 0) -> bool:
+    """True if any key or text in it asks something."""
     if isinstance(node, dict):
         node = [*node, *node.values()]
     if isinstance(node, list):
-        return depth < limits.DOCUMENT_DEPTH and any(_holds_questions(x, depth + 1) for x in node)
+        return depth < limits.DOCUMENT_DEPTH and any(holds_questions(x, depth + 1) for x in node)
     return isinstance(node, str) and asks(node)
 
 
