@@ -106,7 +106,8 @@ class OpenSearch(Engine):
                 coordinates = f"org.opensearch.plugin:{plugin}:{self.version}.0"
                 unpack_from_maven(coordinates, home / "plugins" / plugin)
 
-        return cached("+".join([f"opensearch-{self.version}", *self.plugins]), build)
+        # Not with "+": Java reads the path as a URL, where that means a space.
+        return cached("_".join([f"opensearch-{self.version}", *self.plugins]), build)
 
 
 class Elasticsearch(Engine):

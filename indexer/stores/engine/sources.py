@@ -1,7 +1,7 @@
 """Documents to the `_source` that an engine keeps for one revision of an entry, and back."""
 
-import base64
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import binascii
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,8 @@ def sources_of(layout: Layout, revisions: Mapping[Match, Sequence[Document]]) ->
 
 def documents_in(source: Json, layout: Layout, names: Collection[str] | None) -> list[Document]:
     """With the values of the named fields, or of all."""
-    fields = [field for field in layout.fields if names is None or field.name in names]
+    fields = (field for field in layout.fields if names is None or field.name in names)
+    decoders = {field.name: _decoder(field, layout.search) for field in fields}
     facets = tuple(source["facets"])
     return [
         Document(
@@ -82,9 +83,9 @@ def documents_in(source: Json, layout: Layout, names: Collection[str] | None) ->
             question["text"],
             facets,
             {
-                field.name: _decoded(question[FIELDS][field.name], field)
-                for field in fields
-                if field.name in question[FIELDS]
+                name: decoders[name](stored)
+                for name, stored in question[FIELDS].items()
+                if name in decoders
             },
         )
         for question in source[QUESTIONS]
@@ -112,19 +113,19 @@ def _encoded(value: Value, field: Field, search: VectorSearch) -> object:
     return " ".join(value) if field.kind is Kind.TOKENS else value
 
 
-def _decoded(stored: Any, field: Field) -> Value:
+def _decoder(field: Field, search: VectorSearch) -> Callable[[Any], Value]:
     match field.kind:
-        case Kind.VECTOR if isinstance(stored, str):
-            return np.frombuffer(base64.b64decode(stored), np.int8)
+        case Kind.VECTOR if search is VectorSearch.SCRIPTS:
+            return lambda text: np.frombuffer(binascii.a2b_base64(text), np.int8)
         case Kind.VECTOR:
-            return np.fromiter(stored, np.int8, field.dimensions)
+            return lambda numbers: np.fromiter(numbers, np.int8, field.dimensions)
         case Kind.TOKENS:
-            return tuple(stored.split())
+            return lambda text: tuple(text.split())
         case Kind.KEYWORDS:
-            return tuple(stored)
+            return tuple
         case Kind.BYTES:
-            return base64.b64decode(stored)
+            return binascii.a2b_base64
 
 
 def _base64(value: bytes) -> str:
-    return base64.b64encode(value).decode()
+    return binascii.b2a_base64(value, newline=False).decode()
