@@ -160,7 +160,8 @@ def _is_gbk_that_passes_for_utf8(head: bytes) -> bool:
     text = head.decode(errors="ignore")
     if not re.search("[\u0250-\u02ff][\xc0-\u024f]|[\u0370-\u07ff][\xc0-\u02ff]", text):
         return False
-    return max(text) < "\u0800" and _is_chinese(head.decode("gb18030", "replace"))
+    is_short = len(head) < _SAMPLE_BYTES and max(text) < "\u0800"
+    return is_short and _is_chinese(head.decode("gb18030", "replace"))
 
 
 def _lines_beyond_ascii(input: Input) -> bytes:

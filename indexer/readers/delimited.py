@@ -11,7 +11,7 @@ from typing import Self
 
 from indexer.readers.decoding import Text
 from indexer.readers.headers import TOP_ROWS, Cells, known_header, table_of
-from indexer.readers.names import Vocabulary
+from indexer.readers.names import Vocabulary, key_of
 from indexer.readers.options import ReadOptions
 from indexer.readers.tables import Table
 from indexer.readers.wording import asks, text_of
@@ -27,8 +27,11 @@ _FORMS = {
     ",": "CSV",
     ";": "CSV with semicolons",
     "|": "CSV with bars",
+    "，": "CSV with full-width commas",
     _ONE_COLUMN: "CSV of one column",
 }
+_TITLES = ("faq", "常见问题", "常見問題")
+_ANSWERED = re.compile(r"[?？]\"?[,;\t]")
 _NOT_A_ROW = re.compile(r"(```\w*|\"?sep=.\"?|\x1a)\s*")
 
 
@@ -70,10 +73,12 @@ class Split:
         widths = Counter(len(row.texts) for row in top if len(row.texts) > 1)
         width, count = widths.most_common(1)[0] if widths else (1, 0)
         known_names, position = known_header(top, vocabulary) or (0, 0)
-        if known_names and len(top[position].texts) == 1 and delimiter != _ONE_COLUMN:
-            known_names = 0
-        if delimiter == _ONE_COLUMN and re.search(r"[?？]\"?[,;\t]", head):
-            known_names = 0  # The known word is a title over questions and their answers.
+        if known_names and len(top[position].texts) == 1:
+            # A lone known word may be a title, over questions and their answers.
+            is_title = key_of(top[position].texts[0]) in _TITLES or _ANSWERED.search(head)
+            known_names = 0 if is_title or delimiter != _ONE_COLUMN else known_names
+        if delimiter == "，" and known_names < 2:  # Nearly every Chinese sentence has one.
+            return cls(delimiter, 0, 1, 0.0, after_question=False, spaced=False)
         return cls(
             delimiter,
             known_names,

@@ -18,7 +18,7 @@ _OTHER_DOCUMENT = re.compile(
     rb"%PDF-|\{\\rtf|(\xef\xbb\xbf)?\s*<(\?xml|!doctype html|html)", re.IGNORECASE
 )
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{"]|\]\s*$))')
-_YAML = re.compile(r"^(\s*- +(question|q|id|intent|问题)|nlu|faqs?):( |$)", re.I | re.M)
+_YAML = re.compile(r"^( *- +(question|q|id|intent|问题)|nlu|faqs?):( |$)", re.I | re.M)
 _MARKDOWN = re.compile(r"^(#{1,6} +\S|\*\*.+[?？]\*\*)", re.MULTILINE)
 
 
@@ -94,14 +94,12 @@ def _format_of(text: Text, options: ReadOptions, vocabulary: Vocabulary, lines_f
         return "markdown"
     if plain.has_markers(lines):
         return "passages"
-    if (
-        split.known_names
-        or split.after_question
-        or (split.delimiter == "\t" and split.regular > 0.5)
-    ):
+    if split.after_question or (split.delimiter == "\t" and split.regular > 0.5):
         return "csv"
-    if plain.has_answers(lines):
+    if plain.has_answers(text.name, lines):
         return "passages"
+    if split.known_names:
+        return "csv"
     if named is None and split.regular == 1 and not split.spaced and "\n" in head.strip():
         raise InputError(
             f"{text.name}: every line has {split.delimiter!r} in it; "

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from indexer.readers.names import Vocabulary, key_of
+from indexer.readers.names import ANSWER, Vocabulary, key_of
 from indexer.readers.tables import Item, Table
 from indexer.readers.wording import asks, is_code, is_sentence, listed
 from mappings import limits
@@ -85,7 +85,10 @@ def table_of(
 
 def _usual_width(rows: Sequence[Cells]) -> int:
     widths = Counter(len(row.texts) for row in rows)
-    return max(widths, key=lambda width: (widths[width], width > 1, -width))
+    usual = max(widths, key=lambda width: (widths[width], width > 1, -width))
+    # Kendra's last column, the address of the source, may be left off.
+    linked = (len(row.texts) for row in rows if row.texts[-1].startswith(("http://", "https://")))
+    return max([usual, *linked])
 
 
 def _is_title(row: Cells, top: Sequence[Cells]) -> bool:
@@ -102,7 +105,8 @@ def _is_prose(text: str) -> bool:
 def _is_header(row: Cells, vocabulary: Vocabulary) -> bool:
     """For a first row that names no question. Unknown, short words could be either."""
     texts = [text for text in row.texts if text]
-    if any(key_of(text) in vocabulary.others for text in texts) and not any(map(_is_prose, texts)):
+    known = vocabulary.others.intersection(map(key_of, texts)) - {"a"}
+    if known.intersection(ANSWER) or (known and not any(map(_is_prose, texts))):
         return True
     if any(is_sentence(text) or (is_code(text) and text[0].isdigit()) for text in texts):
         return False

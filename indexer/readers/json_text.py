@@ -9,6 +9,7 @@ from indexer.readers.decoding import Text
 from indexer.readers.names import Vocabulary
 from indexer.readers.tables import Item, Table
 from indexer.readers.trees import read_tree
+from indexer.readers.wording import asks
 from mappings import limits
 from mappings.entries import Skipped
 from mappings.errors import InputError, LimitError
@@ -75,6 +76,8 @@ def _items(text: Text) -> Iterator[Item | Skipped]:
             yield Skipped(place, f"not valid JSON ({getattr(error, 'msg', error)})")
             continue
         match value:
+            case dict() if len(value) == 1 and asks(question := next(iter(value))):
+                yield Item(place, {"question": question, "answer": value[question]})
             case dict():
                 yield Item(place, value)
             case str():

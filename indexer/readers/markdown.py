@@ -11,8 +11,8 @@ from markdown_it.token import Token
 
 from indexer.readers.decoding import Text
 from indexer.readers.headers import Cells, table_of
-from indexer.readers.names import Vocabulary
-from indexer.readers.plain import QUESTION_MARKER, Passage, after
+from indexer.readers.names import Vocabulary, stem_of
+from indexer.readers.plain import ANSWER_MARKER, QUESTION_MARKER, Passage, after
 from indexer.readers.tables import Table
 from indexer.readers.wording import asks, listed, text_of
 from mappings.errors import InputError
@@ -26,7 +26,7 @@ _BOLD = re.compile(r"(?:[-*+] |\d+\. )?(\*\*|__)(?P<question>.+?[?？])\1[:：]?
 _SUMMARY = re.compile(
     r"(?:<details[^<>]*>\s*)?<summary[^<>]*>(?P<question>.+?)</summary>(?P<rest>.*)"
 )
-_DETAILS = re.compile(r"\s*</?details[^<>]*>\s*$")
+_DETAILS = re.compile(r"</?details[^<>]*>\s*$")
 _ORNAMENT = re.compile(r"^\d{1,4}(\.\d+)*(?:[.)] +|[、．] *)| ?\{#[\w-]+\}$")
 _STYLING_TAG = re.compile(r"</?(a|b|i|em|strong|span|code|h\d)\b")  # Not the <T> of List<T>.
 _FAREWELL = re.compile(r"question|help|answer|问题|疑问|帮助", re.IGNORECASE)
@@ -46,9 +46,12 @@ class _Heading:
 
 
 def read_markdown(text: Text, vocabulary: Vocabulary) -> Table:
-    source = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text.whole())
+    source = _FRONT_MATTER.sub(
+        lambda found: "\n" * found[0].count("\n"), text.whole().rstrip() + "\n"
+    )
     source = source.replace("\0", "")
     tokens, lines = _BLOCKS.parse(_UNSPACED_HEADING.sub(r"\1 ", source)), source.split("\n")
+    _check_fences(text, tokens)
     headings = sorted(_headings(tokens, lines), key=lambda heading: heading.start)
     form = text.described("Markdown")
     if not any(heading.asks for heading in headings):
@@ -66,6 +69,14 @@ def read_markdown(text: Text, vocabulary: Vocabulary) -> Table:
     return Table.of(text.name, form, (passage.item(text) for passage in passages), fixed=True)
 
 
+def _check_fences(text: Text, tokens: list[Token]) -> None:
+    """A code fence that is left open would take in every question below it."""
+    if tokens and (last := tokens[-1]).type == "fence" and last.map:
+        is_open = last.content.count("\n") >= last.map[1] - last.map[0] - 1
+        if is_open and re.search(r"^#{2,6} ", last.content, re.MULTILINE):
+            raise InputError(f"{text.place(last.map[0] + 1)}: a code fence is not closed")
+
+
 def _headings(tokens: list[Token], lines: list[str]) -> Iterator[_Heading]:
     for position, token in enumerate(tokens):
         if token.map is None:
@@ -76,8 +87,11 @@ def _headings(tokens: list[Token], lines: list[str]) -> Iterator[_Heading]:
         if token.type == "heading_open" and not underlined_text:
             title = _plain(tokens[position + 1].content)
             marker = QUESTION_MARKER.match(title)
-            title = after(marker) if marker else title
-            yield _Heading(start, end, int(token.tag[1]), title, bool(marker) or asks(title))
+            is_bare = stem_of(title) in ("question", "q", "问题", "問題")  # It is on the next line.
+            title = "" if is_bare else after(marker) if marker else title
+            if not ANSWER_MARKER.match(lines[start]):
+                is_asking = is_bare or bool(marker) or asks(title)
+                yield _Heading(start, end, int(token.tag[1]), title, is_asking)
         elif token.type in ("paragraph_open", "html_block", "heading_open"):
             for number in range(start, end):
                 line = lines[number].strip()
@@ -106,9 +120,7 @@ def _passages(headings: list[_Heading], lines: list[str]) -> tuple[list[Passage]
     """The questions, and the titles of the other sections that have text of their own."""
     if not headings:
         return [], []
-    # Questions stand at the level where most headings ask; if none does, where most headings are.
-    levels = Counter(heading.level for heading in [one for one in headings if one.asks] or headings)
-    question_level = max(levels, key=lambda level: (levels[level], level))
+    question_level = _question_level(headings)
     starts = [heading.start for heading in headings] + [len(lines)]
     has_title = sum(heading.level <= headings[0].level for heading in headings) == 1
     passages: list[Passage] = []
@@ -135,8 +147,16 @@ def _passages(headings: list[_Heading], lines: list[str]) -> tuple[list[Passage]
     return passages, left_out
 
 
+def _question_level(headings: list[_Heading]) -> int:
+    """The level at which most headings ask or, if none does, at which most stand."""
+    levels = Counter(heading.level for heading in [one for one in headings if one.asks] or headings)
+    if levels.total() - levels[_BELOW_HEADINGS] > max(1, levels[_BELOW_HEADINGS] / 3):
+        del levels[_BELOW_HEADINGS]  # Those lines are parts of the headings' answers.
+    return max(levels, key=lambda level: (levels[level], level))
+
+
 def _has_words(line: str) -> bool:
-    return bool(line.strip()) and not _DETAILS.match(line)
+    return bool(line.strip()) and not _DETAILS.match(line.strip())
 
 
 def _inside(headings: list[_Heading], position: int) -> list[_Heading]:

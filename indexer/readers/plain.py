@@ -3,19 +3,23 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from indexer.readers.decoding import Text
 from indexer.readers.tables import Item, Table
 from indexer.readers.wording import asks, listed, question_of
 from mappings.entries import Skipped
+from mappings.errors import InputError
 
 _LEAD = r"^[\s>]{0,8}(?:[-*+] |\d{1,4}[.)、] ?)?(?P<bold>\*\*|__)?"
 _MARK = r" ?\d{0,4}(?:\*\*|__)? ?[:：](?:\*\*|__)?\s*"
 QUESTION_MARKER = re.compile(_LEAD + rf"(?:(?:Q|Question|问题?|問題?){_MARK}|Q\d*[.、]\s*)", re.I)
-ANSWER_MARKER = re.compile(_LEAD + rf"(?:(?:A|Answer|答案?|回答){_MARK}|A\d+[.、]\s*)", re.I)
+ANSWER_MARKER = re.compile(
+    _LEAD + rf"(?:(?:A|Answer|答案?|回答){_MARK}|A\d+[.、]\s*|#+ (?:Answer|答案|回答):?\s*$)", re.I
+)
+_ANSWER_IN_LINE = re.compile(r"(?<=[?？])\s*(?:A|Answer|答案?) ?[:：]")
 _LETTERED_ANSWER = re.compile(r"^A[.、]\s*")
-_RULE = re.compile(r"\n\s*[-*_=]{3,}$")
+_RULE = re.compile(r"\n[-*_=]{3,}$")
 
 
 @dataclass(slots=True)
@@ -28,17 +32,7 @@ class Passage:
     category: str = ""
 
     def item(self, text: Text) -> Item:
-        question, below = self.question, self.below
-        # The question may run on for a line or two, up to the answer's marker.
-        for position, line in enumerate(below):
-            if marker := ANSWER_MARKER.match(line):
-                question = " ".join((question, *map(str.strip, below[:position])))
-                below = [after(marker), *below[position + 1 :]]
-                break
-            if not line.strip() and any(map(str.strip, below[:position])):
-                break
-            if asks(question) and line.strip() and not asks(line):
-                break
+        question, below = self._parted()
         answer = _RULE.sub("", "\n".join(map(_trimmed, below)).strip())
         if not re.search(r"^B[.、]", answer, re.MULTILINE):  # Else they are lettered steps.
             answer = _LETTERED_ANSWER.sub("", answer)
@@ -46,6 +40,26 @@ class Passage:
         if self.category:
             values["category"] = self.category
         return Item(text.place(self.line), values)
+
+    def _parted(self) -> tuple[str, list[str]]:
+        """The question may end before its line does, start below it, or run on for a few lines."""
+        question, below = self.question, self.below
+        if not question:
+            question, *below = list(dropwhile(lambda line: not line.strip(), below)) or [""]
+            if marker := ANSWER_MARKER.match(question):
+                return "", [after(marker), *below]
+        if found := _ANSWER_IN_LINE.search(question):
+            return question[: found.start()], [question[found.end() :], *below]
+        more: list[str] = []
+        for position, line in enumerate(below):
+            if marker := ANSWER_MARKER.match(line):
+                return " ".join((question, *more)), [after(marker), *below[position + 1 :]]
+            if line := line.strip():
+                more.append(line)
+            is_answer = asks(question) and not asks(line) if line else bool(more)
+            if is_answer:
+                break
+        return question, below
 
 
 def _trimmed(line: str) -> str:
@@ -62,17 +76,25 @@ def has_markers(lines: list[str]) -> bool:
     filled = [line for line in lines if line.strip()]
     marked = sum(bool(QUESTION_MARKER.match(line)) for line in filled)
     answered = any(ANSWER_MARKER.match(line) or _LETTERED_ANSWER.match(line) for line in filled)
-    return marked > 0 and (answered or (marked > 1 and bool(QUESTION_MARKER.match(filled[0]))))
+    return marked > 0 and (answered or any(map(QUESTION_MARKER.match, filled[:2])))
 
 
-def has_answers(lines: list[str]) -> bool:
-    """True if questions take turns with sentences that end in a full stop."""
-    filled = [line.strip() for line in lines if line.strip()]
-    under = [filled[at + 1 : at + 2] for at, line in enumerate(filled) if asks(line)]
-    if len(under) < 2 or not any(map(asks, filled[:2])):
+def has_answers(name: str, lines: list[str]) -> bool:
+    """True if questions take turns with answers, known by their full stops."""
+    lines = [line.strip() for line in lines]
+    filled = list(filter(None, lines))
+    under = [below for line, below in pairwise([*filled, ""]) if asks(line)]
+    stated = sum(line.endswith((".", "。", "!", "！", ":", "：")) for line in under)
+    if len(under) < 2 or not any(map(asks, filled[:2])) or stated < 0.8 * len(under):
         return False
-    stated = sum(line[0].endswith((".", "。", "!", "！", ":", "：")) for line in under if line)
-    return stated >= 0.8 * len(under)
+    around = zip(["", *lines], lines, [*lines[1:], ""], strict=False)
+    blocks = sum(asks(line) and not above and bool(below) for above, line, below in around)
+    if len(filled) <= 2 * len(under) + 1 or blocks >= len(under) - 1 > 1 or blocks == len(under):
+        return True
+    raise InputError(
+        f"{name}: are the lines under each question its answer? If so, start each question "
+        "with 'Q:'; if every line is a question, give --format text"
+    )
 
 
 def read_lines(text: Text) -> Table:

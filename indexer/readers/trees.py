@@ -122,7 +122,9 @@ class _Walk:
         if any(key in _WRAPPERS and _nested(value) for key, value in keys.items()):
             # A bare list of questions is that many entries; with an id, it is one.
             return bool(leading and not texts and keys.keys() & set(names.ID))
-        return bool(leading) and not any(_is_question_key(key, node[key]) for key in node)
+        is_title = depth == 0 and len(node) > 1 and not keys.keys() & self.vocabulary.others - texts
+        has_questions = any(_is_question_key(key, value) for key, value in node.items())
+        return bool(leading) and not is_title and not has_questions
 
     def _is_strange_record(self, node: dict[str, Any], path: _Path) -> bool:
         """An object in a list whose keys are unknown names, rather than questions."""
@@ -165,7 +167,7 @@ class _Walk:
             return key_of(key) in _ABOUT_BLOCKS and not holds_questions(value, depth)
         if isinstance(value, list):
             return key_of(key) in ("categories", "tags") and _flat(value)
-        return has_children and key_of(key) in _ABOUT
+        return (has_children or depth == 0) and key_of(key) in _ABOUT
 
     def _item(self, values: dict[str, Any], path: _Path) -> Item:
         if path.categories and not named(values, ("category",)):

@@ -4,7 +4,8 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -12,6 +13,8 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -65,12 +68,26 @@ def _load(input: Input, chosen: str | None) -> tuple[list[CalamineSheet], list[s
         every = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = [sheet.name for sheet in every]
         if chosen is not None:
-            return [book.get_sheet_by_name(_sheet_name(input, names, chosen))], []
+            return [_sheet(book, _sheet_name(input, names, chosen))], []
         hidden = [sheet.name for sheet in every if sheet.visible != SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name) for name in names if name not in hidden]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        sheets = [_sheet(book, name) for name in names if name not in hidden]
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        RuntimeError,
+        EOFError,
+        ValueError,
+    ) as error:
         raise InputError(f"{input.name} is not a workbook that can be read: {error}") from error
     return [sheet for sheet in sheets if sheet.start is not None], hidden
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument.
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _check_archive(input: Input, content: io.BytesIO) -> None:
@@ -103,11 +120,13 @@ def _rows(input: Input, sheet: CalamineSheet) -> Iterator[Cells]:
         return
     # A cell merged downward, such as one answer beside several questions, holds for each row.
     merged: dict[int, list[tuple[int, int]]] = {}
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        merged.setdefault(top, []).append((left - sheet.start[1], bottom))
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            merged.setdefault(top, []).append((left - sheet.start[1], bottom))
     carried: dict[int, tuple[str, int]] = {}
-    for index, values in enumerate(sheet.iter_rows()):
-        texts = [text_of(value) for value in values]
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for index, values in enumerate(rows):
+        texts = [text_of(one.value if isinstance(one, CellError) else one) for one in values]
         for column, bottom in merged.get(index, ()):
             if 0 <= column < len(texts):
                 carried[column] = texts[column], bottom

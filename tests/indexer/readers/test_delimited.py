@@ -116,6 +116,16 @@ def test_a_known_word_in_the_first_row_of_data_is_not_a_header():
     ]
 
 
+def test_a_title_over_rows_with_no_header_is_not_a_header():
+    rows = [("refund policy", "See the page."), ("invoices", "By mail.")]
+    assert answered("faq.csv", "FAQ\n" + table(*rows)) == rows
+
+
+def test_full_width_commas_part_columns_only_under_a_known_header():
+    assert answered("faq.csv", "问题，答案\n怎么退款，联系客服\n") == [("怎么退款", "联系客服")]
+    assert answered("faq.csv", "你好，怎么退款\n") == [("你好，怎么退款", "")]
+
+
 def test_commas_that_may_be_prose_need_a_flag():
     content = "Hi, how do I pay\nHello, where is my order\n"
     with pytest.raises(InputError, match=r"--delimiter ','.*--format text"):

@@ -44,6 +44,10 @@ def test_azure_json():
     assert (row.id, row.questions, row.metadata) == ("1", ("Why?", "How?"), {"topic": "a"})
 
 
+def test_basic_kendra_rows_may_leave_off_their_address():
+    assert len(answered("faq.csv", "Why?,So\nHow?,Thus,https://example.com\nWho?,Me\n")) == 3
+
+
 def test_dialogflow_and_basic_kendra_have_no_header():
     line = f'{RESET[0]},"{RESET[1]}"'
     assert answered("faq.csv", line) == [RESET]

@@ -19,6 +19,8 @@ MARKED = [
     "Q: {q}\nA: {a}\n---\n",
     "**Q:** {q}\n**A:** {a}\n\n",
     "**Q: {q}**\n\nA: {a}\n\n",
+    "Q: {q} A: {a}\n",
+    "Q:\n{q}\n\n{a}\n",
     "{q}\n{a}\n\n",
 ]
 MARKDOWN = [
@@ -27,6 +29,8 @@ MARKDOWN = [
     "## 12. {q} {{#anchor}}\n\n{a}\n\n---\n\n",
     '## <a name="x"></a>[{q}](#x)\n{a}\n',
     "## Q: {q}\nA: {a}\n",
+    "## Question\n{q}\n## Answer\n{a}\n",
+    "## Q1\n{q}\n\n{a}\n",
     "##{q}\n{a}\n",
     "##\xa0{q}\n{a}\n",
     "{q}\n-----\n{a}\n\n",
@@ -124,6 +128,24 @@ def test_markdown_with_no_questions_is_refused():
 def test_plain_text_is_a_question_a_line(name):
     lines = ["Hi, how do I pay?", '"Save" fails, why', "null", "My card is blocked.", "退款"]
     assert answered(name, "\n\n".join(lines)) == [(line, "") for line in lines]
+
+
+def test_lines_that_may_be_answers_or_more_questions_need_a_flag():
+    content = "How do I pay?\nMy card failed.\nWhy?\nI lost it.\nHelp me\nThe app is broken.\n"
+    with pytest.raises(InputError, match="--format text"):
+        read("posts.txt", content)
+    assert len(read("posts.txt", content, format="text")) == 6
+
+
+def test_an_open_code_fence_does_not_swallow_the_questions_below():
+    with pytest.raises(InputError, match="line 2: a code fence is not closed"):
+        read("faq.md", "## How?\n```\nrun\n## Who?\nMe")
+    assert answered("faq.md", "## How?\n```\n## run\n```") == [("How?", "```\n## run\n```")]
+
+
+def test_bold_questions_inside_answers_stay_there():
+    content = "## Why?\n**Really?** Yes.\n\n**Sure?** Yes.\n\n**Truly?** Yes.\n## How?\nSo.\n"
+    assert [question for question, _ in answered("faq.md", content)] == ["Why?", "How?"]
 
 
 def test_unnamed_text_that_may_be_a_table_needs_a_flag():

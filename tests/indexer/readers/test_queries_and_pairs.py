@@ -81,7 +81,8 @@ def test_a_query_that_cannot_be_read_stops_the_file():
         ("p.json", '[["Why?", "How come?", 1], ["Who?", "When?", 0]]'),
         (
             "p.yaml",
-            "- {text_a: 'Why?', text_b: 'How come?', same: y}\n- {text_a: 'Who?', text_b: 'When?', same: n}",
+            "- {text_a: 'Why?', text_b: 'How come?', same: y}\n"
+            "- {text_a: 'Who?', text_b: 'When?', same: n}",
         ),
     ],
     ids=range(8),

@@ -1,3 +1,5 @@
+import io
+import zipfile
 from datetime import date
 
 import pytest
@@ -14,6 +16,20 @@ def test_a_workbook_is_known_by_its_content(name):
     assert answered(name, workbook(FAQ=[RESET, CAFE])) == [RESET, CAFE]
 
 
+def test_an_opendocument_sheet_is_read():
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
+        for row in (HEADER, RESET)
+    )
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
+    assert answered("faq.ods", stream.getvalue()) == [RESET]
+
+
 def test_cells_read_as_they_would_from_csv():
     header = ("id", "question", "answer", "since", "public")
     rows = read(
@@ -23,6 +39,13 @@ def test_cells_read_as_they_would_from_csv():
         ("7", ("404",), "2.5", {"since": "2024-05-01", "public": "true"}),
         ("007", ("NA",), "", {}),
     ]
+
+
+def test_an_error_cell_is_not_lost():
+    def spoil(book):
+        book.worksheets()[0].write_formula("B2", "=-Open", None, "#NAME?")
+
+    assert answered("f.xlsx", workbook(spoil, S=[HEADER, ("How?",)])) == [("How?", "#NAME?")]
 
 
 def test_a_merged_answer_holds_for_each_of_its_rows():
