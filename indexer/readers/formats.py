@@ -90,7 +90,7 @@ def _format_of(text: Text, options: ReadOptions, vocabulary: Vocabulary, lines_f
         return "csv"
     if _YAML.search(head) and named is None and not plain.has_markers(lines):
         return "yaml"
-    if len(_MARKDOWN.findall(head)) > 1:
+    if len(_MARKDOWN.findall(head)) > 1 and _MARKDOWN.search("\n".join(lines[:20])):
         return "markdown"
     if plain.has_markers(lines):
         return "passages"

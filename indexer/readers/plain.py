@@ -19,6 +19,7 @@ ANSWER_MARKER = re.compile(
 )
 _ANSWER_IN_LINE = re.compile(r"(?<=[?？])\s*(?:A|Answer|答案?) ?[:：]")
 _LETTERED_ANSWER = re.compile(r"^A[.、]\s*")
+_PREAMBLE_LINES = 20
 _RULE = re.compile(r"\n[-*_=]{3,}$")
 
 
@@ -73,10 +74,13 @@ def after(marker: re.Match[str]) -> str:
 
 
 def has_markers(lines: list[str]) -> bool:
-    filled = [line for line in lines if line.strip()]
-    marked = sum(bool(QUESTION_MARKER.match(line)) for line in filled)
+    """True if "Q:" starts the questions, and not just a few lines in a list of them."""
+    filled = [line.strip() for line in lines if line.strip()]
+    marked = [at for at, line in enumerate(filled) if QUESTION_MARKER.match(line)]
+    if not marked or marked[0] >= _PREAMBLE_LINES or sum(map(asks, filled)) > 3 * len(marked):
+        return False
     answered = any(ANSWER_MARKER.match(line) or _LETTERED_ANSWER.match(line) for line in filled)
-    return marked > 0 and (answered or any(map(QUESTION_MARKER.match, filled[:2])))
+    return answered or len(filled) <= 2 or (len(marked) > 1 and marked[0] < 2)
 
 
 def has_answers(name: str, lines: list[str]) -> bool:

@@ -130,6 +130,11 @@ def test_plain_text_is_a_question_a_line(name):
     assert answered(name, "\n\n".join(lines)) == [(line, "") for line in lines]
 
 
+def test_a_stray_marker_does_not_turn_a_list_into_one_answer():
+    lines = ["Q: why?", "A: drive is not found", *(f"What is error {code}?" for code in range(9))]
+    assert len(read("posts.txt", "\n".join(lines))) == len(lines)
+
+
 def test_lines_that_may_be_answers_or_more_questions_need_a_flag():
     content = "How do I pay?\nMy card failed.\nWhy?\nI lost it.\nHelp me\nThe app is broken.\n"
     with pytest.raises(InputError, match="--format text"):
