@@ -1,1 +1,78 @@
 """Semantic FAQ search and duplicate-question detection, in English and Chinese."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mappings.errors import (
+    AskalikeError,
+    BusyError,
+    ConflictError,
+    FormatError,
+    InputError,
+    LimitError,
+    NotFoundError,
+    NotReadyError,
+    StoreError,
+    StoreUnavailableError,
+)
+
+if TYPE_CHECKING:
+    from askalike.collection import Collection
+    from askalike.results import Hit, SearchResult
+    from askalike.settings import Settings
+    from indexer.importing import IndexReport
+    from indexer.readers import ReadOptions
+    from ingest_plugins.plugin import Plugin, Role
+    from mappings.entries import Entry
+    from mappings.fields import Field, Kind
+    from mappings.progress import Progress
+    from rescorer.comparer import Comparison
+
+# Imported on first use, so that the command line starts quickly.
+_HOMES = {
+    "Collection": "askalike.collection",
+    "Comparison": "rescorer.comparer",
+    "Entry": "mappings.entries",
+    "Field": "mappings.fields",
+    "Hit": "askalike.results",
+    "IndexReport": "indexer.importing",
+    "Kind": "mappings.fields",
+    "Plugin": "ingest_plugins.plugin",
+    "Progress": "mappings.progress",
+    "ReadOptions": "indexer.readers",
+    "Role": "ingest_plugins.plugin",
+    "SearchResult": "askalike.results",
+    "Settings": "askalike.settings",
+}
+
+__all__ = [
+    "AskalikeError",
+    "BusyError",
+    "Collection",
+    "Comparison",
+    "ConflictError",
+    "Entry",
+    "Field",
+    "FormatError",
+    "Hit",
+    "IndexReport",
+    "InputError",
+    "Kind",
+    "LimitError",
+    "NotFoundError",
+    "NotReadyError",
+    "Plugin",
+    "Progress",
+    "ReadOptions",
+    "Role",
+    "SearchResult",
+    "Settings",
+    "StoreError",
+    "StoreUnavailableError",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'askalike' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

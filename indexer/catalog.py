@@ -35,7 +35,8 @@ class Catalog:
         item = self.store.read_item(MANIFEST_KEY)
         last = self._last
         if not item or not last or last.version != item.version:
-            self._last = last = item and Published(Manifest.from_json(item.value), item.version)
+            last = Published(Manifest.from_json(item.value), item.version) if item else None
+            self._last = last
             kept = {generation.name for generation in last.manifest.written} if last else ()
             self._pipelines = {name: it for name, it in [*self._pipelines.items()] if name in kept}
         return last

@@ -56,7 +56,9 @@ class Generations:
         """Fit anew, or go on with an interrupted rebuild. The old generation is kept."""
         with leased(self.catalog.store, _REBUILD) as lease:
             manifest, sample = self.catalog.read().manifest, self._sample()
-            self._replace(manifest, self._wanted(manifest, wishes, sample), sample, lease, keep=True)
+            self._replace(
+                manifest, self._wanted(manifest, wishes, sample), sample, lease, keep=True
+            )
 
     def rebuild_if_due(self, wishes: Wishes) -> bool:
         """After substantial change, a change of settings, or an interrupted rebuild."""
@@ -89,7 +91,13 @@ class Generations:
         return wanted_recipe(self.catalog, current, wishes, [it.entry for it in sample if it.entry])
 
     def _replace(
-        self, manifest: Manifest, recipe: Recipe, sample: Sequence[Record], lease: Lease, *, keep: bool
+        self,
+        manifest: Manifest,
+        recipe: Recipe,
+        sample: Sequence[Record],
+        lease: Lease,
+        *,
+        keep: bool,
     ) -> None:
         target = manifest.building
         if not target or target.recipe != recipe:
@@ -110,13 +118,16 @@ class Generations:
         pipeline = Pipeline.fit(recipe, catalog.resources, catalog.read_blob, entries)
         plugins = {
             name: PluginState(
-                it.fingerprint, catalog.write_blob(it.fitted) if it.fitted else None, tuple(it.fields)
+                it.fingerprint,
+                catalog.write_blob(it.fitted) if it.fitted else None,
+                tuple(it.fields),
             )
             for name, it in pipeline.plugins.items()
         }
         generation = Generation(f"g{secrets.token_hex(5)}", recipe, plugins, size)
         self.progress.begin("Encoding a sample")
-        documents = pipeline.documents(sample, source and earlier_documents(catalog, source, sample))
+        earlier = earlier_documents(catalog, source, sample) if source else None
+        documents = pipeline.documents(sample, earlier)
         typical = [document for each in documents for document in each]
         catalog.store.create_generation(generation.name, generation.fields, typical, size)
         return generation, Earlier(generation, [*map(Indexed, sample, documents)])
@@ -148,7 +159,9 @@ class Generations:
         for batch in batched(compared, BATCH_PHRASINGS, lambda it: Match.of(it[0]).phrasings or 1):
             if stale := [match for _, _, matches in batch for match in matches]:
                 store.delete_documents(target.name, stale)
-            if missing := [record for record, is_whole, _ in batch if record.entry and not is_whole]:
+            if missing := [
+                record for record, is_whole, _ in batch if record.entry and not is_whole
+            ]:
                 made = pipeline.documents(missing, earlier_documents(self.catalog, source, missing))
                 store.write_documents(target.name, [it for each in made for it in each])
             progress.advance(sum(bool(record.entry) for record, _, _ in batch))

@@ -56,7 +56,17 @@ class Import:
     belonging to its source.
     """
 
-    def __init__(self, store: Store, source: str | None, staging: Staging, policy: Policy) -> None:
+    def __init__(
+        self,
+        store: Store,
+        source: str | None,
+        staging: Staging,
+        policy: Policy,
+        *,
+        always: bool = False,
+    ) -> None:
+        """With `always`, unchanged entries get a new revision too, to shut out older writes."""
+        self._always = always
         self._store, self._source, self._policy = store, source, policy
         self.staging = staging
         self._last: dict[str, Imported] = {}
@@ -99,6 +109,13 @@ class Import:
         for entry_id in self._vanished if self._policy.prune else ():
             yield Edit(entry_id, self._prune)
 
+    def foresee(self) -> Iterator[Outcome]:
+        """The outcomes that `edits` would have, with nothing written."""
+        for edits in batched(self.edits(), _READ_BATCH):
+            records = self._store.read_records([edit.id for edit in edits])
+            for edit in edits:
+                yield Outcome(edit.id, records.get(edit.id), edit.decide(records.get(edit.id)))
+
     def size(self) -> int:
         return sum(1 for _ in self._changed()) + self._policy.prune * len(self._vanished)
 
@@ -138,14 +155,18 @@ class Import:
     def _name_new_rows(self) -> None:
         """An entry keeps its id when it is edited, so the id for its old text may be taken."""
         taken = set(self._ids.values())
-        for rows in batched((it for it in self.staging.staged if it.number not in self._ids), _READ_BATCH):
+        for rows in batched(
+            (it for it in self.staging.staged if it.number not in self._ids), _READ_BATCH
+        ):
             attempt = 0
             while rows:
                 proposed = {new_id(self._source, row, attempt): row for row in rows}
                 records = self._store.read_records(proposed)
                 for entry_id, row in proposed.items():
                     holder = entry_id in records and records[entry_id].entry
-                    if entry_id not in taken and (not holder or holder.digest() == row.imported.content):
+                    if entry_id not in taken and (
+                        not holder or holder.digest() == row.imported.content
+                    ):
                         self._ids[row.number] = entry_id
                 rows, attempt = [row for row in rows if row.number not in self._ids], attempt + 1
 
@@ -155,15 +176,14 @@ class Import:
             new = [str(row.id) for row in rows if row.id not in self._last]
             records = {} if self._policy.overwrite else self._store.read_records(new)
             for row in rows:
-                start = f"{self.staging.place(row)}: the id {row.id!r}" if row.id in claims or row.id in records else ""
+                record = records.get(str(row.id))
                 if (other := claims.setdefault(str(row.id), self._source)) != self._source:
-                    raise ConflictError(
-                        f"{start} is in {other} too; change the ids, or give the files one --source"
-                    )
-                if (record := records.get(str(row.id))) and self._is_foreign(record, row.imported):
-                    owner = record.source or "an entry that was added by hand"
-                    same = f'--source "{owner}" if this is that source, or ' if record.source else ""
-                    raise ConflictError(f"{start} belongs to {owner}; use {same}--overwrite to take it over")
+                    fault = f"is in {other} too; change the ids, or give the files one --source"
+                elif record and self._is_foreign(record, row.imported):
+                    fault = _owned_by(record.source)
+                else:
+                    continue
+                raise ConflictError(f"{self.staging.place(row)}: the id {row.id!r} {fault}")
 
     def _is_foreign(self, record: Record, imported: Imported) -> bool:
         if not record.entry or record.source == self._source:
@@ -172,7 +192,11 @@ class Import:
 
     def _write(self, entry: Entry, imported: Imported, current: Record | None) -> Record | None:
         if not self._source:
-            return edited(entry, current) if not current or current.entry != entry else None
+            return (
+                edited(entry, current)
+                if self._always or not current or current.entry != entry
+                else None
+            )
         if current and current.entry and not self._policy.overwrite:
             if self._is_foreign(current, imported):
                 raise ConflictError(f"the id {entry.id!r} was taken by another writer meanwhile")
@@ -189,12 +213,22 @@ class Import:
 
 def edited(entry: Entry, current: Record | None) -> Record:
     """The record of a person's edit, which its source's next import will leave alone."""
-    return replace(current, entry=entry) if current and current.entry else Record(entry.id, 0, entry)
+    return (
+        replace(current, entry=entry) if current and current.entry else Record(entry.id, 0, entry)
+    )
 
 
 def deleted(current: Record | None) -> Record | None:
     return Record(current.id, 0, None) if current and current.entry else None
 
 
+def _owned_by(source: str | None) -> str:
+    if not source:
+        return "belongs to an entry that came from no file; --overwrite takes it over"
+    return f'belongs to {source}; use --source "{source}" if this is that file, or else --overwrite'
+
+
 def _is_edited(record: Record) -> bool:
-    return bool(record.entry and record.imported and record.entry.digest() != record.imported.content)
+    return bool(
+        record.entry and record.imported and record.entry.digest() != record.imported.content
+    )

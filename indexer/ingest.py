@@ -103,7 +103,9 @@ class Writer:
             return []
         manifest = self.catalog.read().manifest
         new = [it for it in manifest.written if it.name not in prepared.documents]
-        replaced = [prepared.before[it.id] for it in prepared.after if it.entry and it.id in prepared.before]
+        replaced = [
+            prepared.before[it.id] for it in prepared.after if it.entry and it.id in prepared.before
+        ]
         for generation in new:
             earlier = earlier_documents(self.catalog, manifest.active, replaced)
             if self.encoded and not earlier:
@@ -117,6 +119,9 @@ class Writer:
     def _commit(self, prepared: _Prepared, wait: bool, attempts: int = _ATTEMPTS) -> list[Outcome]:
         store, before = self.catalog.store, prepared.before
         self._encode_for_new_generations(prepared)
+        is_answered = any(record.entry and record.entry.answer for record in prepared.after)
+        if is_answered and not self.catalog.recent().manifest.has_answers:
+            self.catalog.update(lambda manifest: replace(manifest, has_answers=True))
         changes = [
             Change(
                 record,
@@ -145,9 +150,13 @@ class Writer:
         return outcomes + (self._commit(self._prepare(again), wait, attempts - 1) if again else [])
 
 
-def earlier_documents(catalog: Catalog, source: Generation, records: Iterable[Record]) -> Earlier | None:
+def earlier_documents(
+    catalog: Catalog, source: Generation, records: Iterable[Record]
+) -> Earlier | None:
     """What a generation already holds for these records, so that it need not be encoded again."""
     if matches := [Match.of(record) for record in records if record.entry]:
         with suppress(NotFoundError):
-            return Earlier(source, [*filter(None, catalog.store.resolve(source.name, matches).values())])
+            return Earlier(
+                source, [*filter(None, catalog.store.resolve(source.name, matches).values())]
+            )
     return None

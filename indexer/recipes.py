@@ -7,7 +7,7 @@ from indexer.catalog import Catalog
 from ingest_plugins.encoder import ENGLISH, MULTILINGUAL, pin_of
 from ingest_plugins.lexicons import available_lexicons, packed_table
 from ingest_plugins.topics import FEWEST_TEXTS
-from ingest_plugins.writing import fold
+from ingest_plugins.writing import is_plain_english
 from mappings.entries import Entry
 from mappings.manifest import Generation, Recipe, Synonyms
 from mappings.progress import Progress
@@ -66,6 +66,6 @@ def reason_to_rebuild(active: Generation, wanted: Recipe, phrasings: int) -> str
 
 def _is_foreign(sample: Sequence[Entry]) -> bool:
     """Too much of it is in some language other than English for the English encoder."""
-    questions = [fold(question) for entry in sample for question in entry.questions]
-    foreign = sum(any(it.isalpha() and not it.isascii() for it in text) for text in questions)
+    questions = [question for entry in sample for question in entry.questions]
+    foreign = sum(not is_plain_english(question) for question in questions)
     return foreign > _FOREIGN_SHARE * len(questions)

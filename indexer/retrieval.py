@@ -15,12 +15,13 @@ from mappings.filters import Clause
 from mappings.manifest import Generation
 from mappings.store import Indexed, Match, Probe, Store
 
+CACHED_PHRASINGS = 20_000
+
 # Reciprocal rank fusion. The weights gave the best recall@10 on the model-written FAQs.
 _RANK_OFFSET = 4
 _WEIGHTS = {"embedding": 1.0, "context_embedding": 0.6, "tokens": 0.4, "context_tokens": 0.35}
 _OTHER_WEIGHT = 0.1
 _SPARE = 5  # Beyond the depth, to stand in for stale documents and to let the fields agree.
-_CACHED_PHRASINGS = 20_000
 
 Ranked = dict[Match, dict[str, int]]
 """Best first, each with its rank in every field that found it."""
@@ -45,7 +46,7 @@ class Retriever:
 
     def __init__(self, store: Store, generation: Generation) -> None:
         self._store, self._generation = store, generation
-        self._held: LRUCache[Match, Indexed] = LRUCache(_CACHED_PHRASINGS, _weight)
+        self._held: LRUCache[Match, Indexed] = LRUCache(CACHED_PHRASINGS, _weight)
         self._holding = threading.Lock()
 
     def shortlist(self, request: Request, depth: int) -> Shortlist:
@@ -56,7 +57,9 @@ class Retriever:
     def beyond(self, request: Request, shown: Collection[str], count: int) -> list[Candidate]:
         """The entries after a shortlist, in an order that does not depend on how many are asked."""
         ranked, _ = self._rank(request, limits.HITS, pad=True)
-        return self._load({it: ranks for it, ranks in ranked.items() if it.entry_id not in shown}, count)
+        return self._load(
+            {it: ranks for it, ranks in ranked.items() if it.entry_id not in shown}, count
+        )
 
     def _rank(self, request: Request, limit: int, *, pad: bool) -> tuple[Ranked, str | None]:
         probes = [
@@ -66,7 +69,9 @@ class Retriever:
             and not isinstance(value, bytes)
         ]
         padding = [None] if pad or not probes else []
-        found = self._store.retrieve(self._generation.name, [*probes, *padding], request.clauses, limit)
+        found = self._store.retrieve(
+            self._generation.name, [*probes, *padding], request.clauses, limit
+        )
         scores: dict[Match, float] = defaultdict(float)
         ranks: Ranked = defaultdict(dict)
         for probe, ranking in zip(probes, found.rankings, strict=False):
@@ -82,7 +87,9 @@ class Retriever:
     def _sources(self, names: Collection[str] | None) -> list[Field]:
         fields = {it.name: it for it in self._generation.fields if it.kind is not Kind.BYTES}
         if unknown := set(names or ()) - set(fields):
-            raise InputError(f"{min(unknown)!r} is not a source; the sources are {', '.join(fields)}")
+            raise InputError(
+                f"{min(unknown)!r} is not a source; the sources are {', '.join(fields)}"
+            )
         return [field for name, field in fields.items() if names is None or name in names]
 
     def _load(self, ranked: Ranked, count: int) -> list[Candidate]:

@@ -59,7 +59,9 @@ class Word:
 
     def related(self, relation: Relation) -> list[str]:
         """As terms."""
-        words = (word for _, table, number in self.found for word in table.related(number, relation))
+        words = (
+            word for _, table, number in self.found for word in table.related(number, relation)
+        )
         return list(dict.fromkeys(map(stem, words)))
 
 

@@ -44,7 +44,9 @@ class Pipeline:
         analyser, tools = _equip(generation.recipe, resources, read_blob)
         plugins = {}
         for name, state in generation.plugins.items():
-            plugins[name] = plugin_class(name)(tools, read_blob(state.fitted) if state.fitted else None)
+            plugins[name] = plugin_class(name)(
+                tools, read_blob(state.fitted) if state.fitted else None
+            )
             if plugins[name].fingerprint != state.fingerprint:
                 raise NotReadyError(
                     f"the collection's {name} were made by another version of that plugin; "
@@ -100,9 +102,15 @@ class Pipeline:
         prepare = cache(Analyser(self.resources, {}, earlier.generation.recipe.synonyms).prepare)
         return {
             name: {
-                prepare(text): {it.name: document.values[it.name] for it in state.fields if it.name in document.values}
+                prepare(text): {
+                    it.name: document.values[it.name]
+                    for it in state.fields
+                    if it.name in document.values
+                }
                 for indexed in earlier.indexed
-                for text, document in zip(_texts(indexed.entry, plugin.reads), indexed.documents, strict=False)
+                for text, document in zip(
+                    _texts(indexed.entry, plugin.reads), indexed.documents, strict=False
+                )
             }
             for name, state in earlier.generation.plugins.items()
             if (plugin := self.plugins.get(name)) and plugin.fingerprint == state.fingerprint
@@ -131,6 +139,8 @@ def _documents(record: Record, values: Iterable[Values]) -> list[Document]:
         return []
     questions, facets = record.entry.questions, facets_of(record.entry.metadata)
     return [
-        Document(record.id, record.revision, position, len(questions), questions[position], facets, own)
+        Document(
+            record.id, record.revision, position, len(questions), questions[position], facets, own
+        )
         for position, own in enumerate(values)
     ]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from importlib import import_module
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from ingest_plugins.analysis import Analysis
 from ingest_plugins.encoder import Encoder
@@ -74,15 +74,12 @@ def installed_plugins() -> list[str]:
 
 
 def plugin_class(name: str) -> type[Plugin]:
-    found: type[Plugin]
     if name in _BUILT_IN:
         module, class_name = _BUILT_IN[name]
-        found = getattr(import_module(f"ingest_plugins.{module}"), class_name)
-        return found
+        return cast(type[Plugin], getattr(import_module(f"ingest_plugins.{module}"), class_name))
 
     from importlib.metadata import entry_points
 
     for entry_point in entry_points(group=ENTRY_POINT_GROUP, name=name):
-        found = entry_point.load()
-        return found
+        return cast(type[Plugin], entry_point.load())
     raise NotReadyError(f"the collection needs the ingest plugin {name!r}, which is not installed")

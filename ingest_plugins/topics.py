@@ -103,7 +103,7 @@ class TopicModel:
         for _ in range(_INFERENCE_STEPS):
             joint = likelihoods * np.repeat(shares, known, axis=0)
             joint *= counts / joint.sum(axis=1, keepdims=True)
-            shares = np.add.reduceat(joint, starts) + 1 / result.shape[1]
+            shares[:] = np.add.reduceat(joint, starts) + 1 / result.shape[1]
         result[sizes > 0] = shares / shares.sum(axis=1, keepdims=True)
         return result
 
@@ -147,8 +147,7 @@ class Topics(Plugin):
         if not self._model:
             return [{} for _ in texts]
         roots = quantise(np.sqrt(self._model.distributions(texts)))
-        known = roots.any(axis=1)
-        return [{TOPICS: root} if has else {} for root, has in zip(roots, known, strict=True)]
+        return [{TOPICS: root} if root.any() else {} for root in roots]
 
 
 def jensen_shannon(first: Floats, second: Floats) -> Floats:

@@ -38,6 +38,11 @@ def fold(text: str) -> str:
     return " ".join(text.split())
 
 
+def is_plain_english(text: str) -> bool:
+    """It has no letter beyond a to z, once folded."""
+    return text.isascii() or all(it.isascii() or not it.isalpha() for it in fold(text))
+
+
 def stem(word: str) -> str:
     with _stemming:
         return str(_stemmer.stemWord(word))

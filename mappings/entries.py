@@ -26,7 +26,8 @@ class Entry:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"questions": tuple(stored["questions"])})
+        parts = stored["answer"], stored["body"], stored["metadata"]
+        return cls(stored["id"], tuple(stored["questions"]), *parts)
 
     @property
     def question(self) -> str:

@@ -42,7 +42,7 @@ class Generation:
     recipe: Recipe
     plugins: Mapping[str, PluginState]
     fitted_on: int
-    """The number of phrasings in the collection when its plugins were fitted; 0 if they were not."""
+    """How many phrasings the collection had when its plugins were fitted; 0 if they were not."""
 
     @property
     def fields(self) -> tuple[Field, ...]:
@@ -58,6 +58,12 @@ class Manifest:
     """Kept as the way back from a rebuild. Takes no writes."""
     models: Mapping[str, str] = field(default_factory=dict)
     """By name, the blobs of the second stage, which need no generation."""
+    ranker_fitted_at: int = 0
+    """On the clock of revisions."""
+    ranker_basis: str = ""
+    """A digest of what else that fit rested on."""
+    has_answers: bool = False
+    """False for a forum, where a blank answer is no reason to hold a verdict back."""
     format: int = FORMAT
 
     @property
@@ -96,4 +102,4 @@ def _generation(stored: dict[str, Any]) -> Generation:
         for name, state in stored["plugins"].items()
     }
     recipe = Recipe(**stored["recipe"] | {"synonyms": synonyms})
-    return Generation(**stored | {"recipe": recipe, "plugins": plugins})
+    return Generation(stored["name"], recipe, plugins, stored["fitted_on"])

@@ -14,6 +14,10 @@ class Progress:
     def advance(self, steps: int) -> None:
         """The current stage has done `steps` more."""
 
+    def inform(self, message: str) -> None:
+        """Something that the user may like to know."""
+        logger.info(message)
+
     def note(self, message: str) -> None:
         """Something that the user should know."""
         logger.warning(message)

@@ -57,7 +57,9 @@ class _Graph:
         parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
         biases = self.constant(np.concatenate([self.weights[f"{part}.bias"] for part in parts]))
         projected = [self.product(rows, part) for part in parts]
-        attended = self.add("MultiHeadAttention", *projected, biases, domain=_FUSED, num_heads=heads)
+        attended = self.add(
+            "MultiHeadAttention", *projected, biases, domain=_FUSED, num_heads=heads
+        )
         states = self.residual(f"{name}.attention.output", self.quantised(attended), states)
 
         dense = f"{name}.intermediate.dense"

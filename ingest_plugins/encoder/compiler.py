@@ -59,14 +59,17 @@ def _compile_bert(config: dict[str, Any], file: Path, into: Path) -> None:
     # The vocabulary stays out of the graph: mapped from disk, only the rows in use are read.
     np.save(into / "pieces.npy", weights["embeddings.word_embeddings.weight"].astype(np.float16))
     first_segment = weights["embeddings.token_type_embeddings.weight"][0]
-    np.save(into / "positions.npy", weights["embeddings.position_embeddings.weight"] + first_segment)
+    np.save(
+        into / "positions.npy", weights["embeddings.position_embeddings.weight"] + first_segment
+    )
     (into / "model.onnx").write_bytes(bert_graph(config, weights))
 
 
 def _recipe(pin: Pin, source: Path, config: dict[str, Any]) -> dict[str, Any]:
     """How sentence-transformers would use this model."""
     modules = {
-        module["type"].rpartition(".")[2]: module["path"] for module in _read(source / "modules.json")
+        module["type"].rpartition(".")[2]: module["path"]
+        for module in _read(source / "modules.json")
     }
     if unknown := set(modules) - _MODULES:
         raise InputError(f"{pin.name} has a {min(unknown)} module, which askalike cannot run")

@@ -61,7 +61,7 @@ def fetch(pin: Pin, patterns: list[str], resources: Resources) -> Path:
 
 def _download(name: str, revision: str, patterns: list[str], resources: Resources) -> Path:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     disable_progress_bars()
     try:

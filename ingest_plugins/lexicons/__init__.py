@@ -27,7 +27,9 @@ CHINESE_LEXICONS = ("hownet", "cilin")
 _TABLE_VERSION = 1
 
 
-def available_lexicons(resources: Resources, progress: Progress, besides: Collection[str] = ()) -> dict[str, str]:
+def available_lexicons(
+    resources: Resources, progress: Progress, besides: Collection[str] = ()
+) -> dict[str, str]:
     """The digest of each lexicon that this host has or can get, by name."""
 
     def digest(name: str, variant: str, read: Callable[[], Draft]) -> str:

@@ -64,7 +64,9 @@ def best_postings(columns: Sequence[Column], query: Terms, kind: Kind) -> list[S
         rows, weights = column["rows"][places], None
         if kind is Kind.TOKENS:
             counts = column["counts"][places]
-            damping = _K1 * (1 - _B + _B / mean_length * column["lengths"][rows]) if len(rows) else 1
+            damping = (
+                _K1 * (1 - _B + _B / mean_length * column["lengths"][rows]) if len(rows) else 1
+            )
             weights = np.repeat(rarities, sizes) * counts / (counts + damping)
         distinct, inverse = np.unique(rows, return_inverse=True)
         scored.append((column["groups"][distinct], np.bincount(inverse, weights)))
@@ -101,7 +103,9 @@ def _vectors(field: Field, rows: Iterable[tuple[int, bytes]]) -> Column:
     if vectors.nbytes > _EXACT_BYTES and field.dimensions >= _FEWEST_SIGN_BITS:
         stride = len(vectors) // _BUILD_ROWS + 1
         centre = (vectors[::stride] / lengths[::stride, None]).mean(axis=0)
-        blocks = [slice(start, start + _BUILD_ROWS) for start in range(0, len(vectors), _BUILD_ROWS)]
+        blocks = [
+            slice(start, start + _BUILD_ROWS) for start in range(0, len(vectors), _BUILD_ROWS)
+        ]
         signs = [np.packbits(vectors[it] / lengths[it, None] > centre, axis=1) for it in blocks]
         column |= {"centre": centre, "signs": np.vstack(signs)}
     return column

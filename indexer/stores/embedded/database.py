@@ -99,7 +99,9 @@ class Database:
             yield
         except sqlite3.Error as error:
             busy = getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
-            raise (StoreUnavailableError if busy else StoreError)(f"{self.path}: {error}") from error
+            raise (StoreUnavailableError if busy else StoreError)(
+                f"{self.path}: {error}"
+            ) from error
         except OSError as error:
             raise StoreError(f"{self.path.parent}: {error.strerror or error}") from error
 

@@ -87,7 +87,9 @@ class Documents:
     def delete(self, revisions: Sequence[tuple[str, int]]) -> None:
         where = f"FROM documents_{self.token} WHERE entry_id = ? AND revision = ?"
         for revision in revisions:
-            found = self.connection.execute(f"SELECT number, facets {where} AND position = 0", revision)
+            found = self.connection.execute(
+                f"SELECT number, facets {where} AND position = 0", revision
+            )
             for first, facets in found.fetchall():
                 self.connection.execute(f"DELETE {where}", revision)
                 self.connection.executemany(
@@ -110,7 +112,9 @@ class Documents:
         names = [field.name for field in self.fields]
         return self._select(names, "entry_id = ? AND revision = ?", [entry_id, revision], -1)
 
-    def page(self, names: Collection[str], after: tuple[str, int, int], size: int) -> list[Document]:
+    def page(
+        self, names: Collection[str], after: tuple[str, int, int], size: int
+    ) -> list[Document]:
         return self._select(names, f"({_KEY}) > (?, ?, ?)", after, size)
 
     def raw(self, field: Field, after: int, through: int) -> Iterator[tuple[int, bytes]]:
@@ -142,7 +146,9 @@ class Documents:
             " WHERE number IN (SELECT value FROM json_each(?))",
             [orjson.dumps(list(groups)).decode()],
         )
-        return {number: Match(entry_id, revision, size) for number, entry_id, revision, size in rows}
+        return {
+            number: Match(entry_id, revision, size) for number, entry_id, revision, size in rows
+        }
 
     def _groups(self, source: str, arguments: Sequence[object]) -> NDArray[np.int64]:
         query = f"SELECT json_group_array(first) FROM {source}"  # Far quicker than a row for each.

@@ -54,7 +54,9 @@ class EmbeddedStore:
 
     def collections(self) -> list[str]:
         def is_used(file: Path) -> bool:
-            tables = " UNION ALL ".join(f"SELECT 1 FROM {it}" for it in ("items", "records", "generations"))
+            tables = " UNION ALL ".join(
+                f"SELECT 1 FROM {it}" for it in ("items", "records", "generations")
+            )
             with Database(file).reading() as connection:
                 return bool(connection.execute(f"{tables} LIMIT 1").fetchone())
 

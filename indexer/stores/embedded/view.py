@@ -104,7 +104,9 @@ class View:
             segments = [Segment.of_snapshot(documents, folder)]
         after = segments[-1].through
         if after < last[0]:
-            while len(segments) > 1 and after - segments[-1].after < _MERGE_RATIO * (last[0] - after):
+            while len(segments) > 1 and after - segments[-1].after < _MERGE_RATIO * (
+                last[0] - after
+            ):
                 after = segments.pop().after
             segments.append(Segment.read(documents, after, last[0]))
         return cls(snapshot, *last, segments, documents.deleted_after(snapshot[2]))
@@ -123,11 +125,14 @@ class View:
         query = probe.value
         if isinstance(query, np.ndarray):
             return _distinct(
-                lambda wanted: [nearest_vectors(it, query, allowed, wanted) for it in columns], limit
+                lambda wanted: [nearest_vectors(it, query, allowed, wanted) for it in columns],
+                limit,
             )
         scored = best_postings(columns, query, probe.field.kind)
         if allowed is not None:
-            scored = [(groups[allowed[groups]], scores[allowed[groups]]) for groups, scores in scored]
+            scored = [
+                (groups[allowed[groups]], scores[allowed[groups]]) for groups, scores in scored
+            ]
         return _distinct(lambda _: scored, limit)
 
     def _allowed(self, documents: Documents, clauses: tuple[Clause, ...]) -> Mask | None:
@@ -161,7 +166,9 @@ def _distinct(score: Callable[[int], list[Scored]], limit: int) -> list[int]:
             parts = [part for part in score(wanted) if len(part[0])]
             if not parts:
                 return []
-            groups, scores = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+            groups, scores = (
+                parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+            )
         best = list(dict.fromkeys(groups[best_rows(scores, wanted)].tolist()))
         if len(best) >= limit or len(scores) < wanted:
             return best[:limit]

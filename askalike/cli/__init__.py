@@ -1,0 +1,62 @@
+"""The command line. Commands import what they need when they run, so that each starts quickly."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from askalike.cli import compare, demo, entries, index, search, upkeep
+from askalike.cli.options import CollectionName, StoreLocation
+from askalike.cli.output import printable
+from mappings.errors import AskalikeError
+
+app = typer.Typer(
+    help="Semantic FAQ search and duplicate-question detection, in English and Chinese.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (
+    demo,
+    index,
+    search,
+    compare,
+    entries,
+    upkeep,
+):
+    app.add_typer(module.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("askalike"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    store: StoreLocation = None,
+    collection: CollectionName = None,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print it and stop."),
+    ] = False,
+) -> None:
+    for name, value in {"ASKALIKE_STORE": store, "ASKALIKE_COLLECTION": collection}.items():
+        if value:
+            os.environ[name] = value
+
+
+def main() -> None:
+    # The matrices here are small: a thread pool would only spin against the engine and the encoder.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="askalike")
+    except (AskalikeError, OSError) as error:
+        print(f"askalike: {printable(str(error))}", file=sys.stderr)
+        sys.exit(1)

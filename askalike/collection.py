@@ -1,0 +1,18 @@
+"""The library's one entry point."""
+
+from askalike.features.comparing import Comparing
+from askalike.features.editing import Editing
+from askalike.features.searching import Searching
+
+
+class Collection(
+    Editing,
+    Searching,
+    Comparing,
+):
+    """A set of entries in a store. Safe to share between threads.
+
+    >>> faq = Collection("help", store="http://localhost:9200")
+    >>> faq.add([{"question": "How do I reset my password?", "answer": "Open Settings."}])
+    >>> faq.search("forgot my password").hits[0].answer
+    """

@@ -1,0 +1,1 @@
+"""The methods of `Collection`, one family to a module."""

@@ -1,0 +1,100 @@
+"""Both stages of a collection, wired as one version of its manifest says."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import orjson
+from cachetools import LRUCache
+from safetensors.numpy import load
+
+from indexer.catalog import Catalog, Published
+from indexer.retrieval import CACHED_PHRASINGS, Retriever
+from ingest_plugins.encoder import ENGLISH
+from mappings.store import Indexed
+from rescorer.comparer import Comparer, shipped_head
+from rescorer.matcher import Matcher, shipped_matcher
+from rescorer.network import Network
+from rescorer.profiles import Phrasing, Profile
+from rescorer.ranker import Ranker
+from rescorer.scales import scale_of
+from rescorer.standalone import Standalone
+from rescorer.weighing import Weights, shipped_weights
+
+# The names of the models in a manifest. Where one is missing, the shipped model serves.
+MIMM, COMPARER, RANKER, CONFIRMED_QUERIES = "mimm", "comparer", "ranker", "confirmed queries"
+
+
+class Stages:
+    """Each part loads when it is first needed."""
+
+    def __init__(self, catalog: Catalog, published: Published) -> None:
+        self.version, self.manifest = published.version, published.manifest
+        self.pipeline = catalog.pipeline(self.manifest.active)
+        self.retriever = Retriever(catalog.store, self.manifest.active)
+        self.encoder = self.pipeline.tools.encoder
+        self.scale = scale_of(self.encoder, catalog.resources)
+        self._catalog = catalog
+        self._profiles: LRUCache[tuple[str, int], Profile] = LRUCache(
+            CACHED_PHRASINGS, lambda profile: min(len(profile.phrasings), CACHED_PHRASINGS)
+        )
+        self._profiling = threading.Lock()
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(trained) if (trained := self._model(MIMM)) else shipped_matcher()
+
+    @cached_property
+    def ranker(self) -> Ranker:
+        weights = (
+            Weights.from_bytes(fitted) if (fitted := self._model(RANKER)) else shipped_weights()
+        )
+        return Ranker(self.matcher, weights, self.encoder, self.scale)
+
+    @cached_property
+    def head(self) -> Network:
+        return (
+            Network.from_arrays(load(it), "head")
+            if (it := self._model(COMPARER))
+            else shipped_head()
+        )
+
+    @cached_property
+    def comparer(self) -> Comparer:
+        return Comparer(self.matcher, self.head, self.pipeline.analyser, self.encoder, self.scale)
+
+    @cached_property
+    def standalone(self) -> Standalone:
+        """For texts that are not the collection's, and so may be in a language that it lacks."""
+        is_open = not self.manifest.active.recipe.encoder_is_set and self.encoder.pin == ENGLISH
+        pin = None if is_open else self.encoder.pin
+        return Standalone(
+            self._catalog.resources, self.pipeline.analyser, self.matcher, self.head, pin
+        )
+
+    def queries(self, texts: Sequence[str]) -> list[Phrasing]:
+        analyser = self.pipeline.analyser
+        values = self.pipeline.query_values([analyser.analyse(text) for text in texts])
+        return [Phrasing(text, it, analyser) for text, it in zip(texts, values, strict=True)]
+
+    def profile(self, indexed: Indexed) -> Profile:
+        """An entry's phrasings and then, as if they were phrasings, queries confirmed for it."""
+        key = indexed.record.id, indexed.record.revision
+        with self._profiling:
+            profile = self._profiles.get(key)
+        if profile is None:
+            entry, analyser = indexed.entry, self.pipeline.analyser
+            phrasings = [Phrasing(it.text, it.values, analyser) for it in indexed.documents]
+            if confirmed := self._confirmed_queries.get(entry.id):
+                phrasings += self.queries(confirmed)
+            profile = Profile.of(phrasings, entry.context, entry.answer, self.encoder.dimensions)
+            with self._profiling:
+                self._profiles[key] = profile
+        return profile
+
+    @cached_property
+    def _confirmed_queries(self) -> Mapping[str, Sequence[str]]:
+        return dict(orjson.loads(self._model(CONFIRMED_QUERIES) or b"{}"))
+
+    def _model(self, name: str) -> bytes | None:
+        return self._catalog.read_blob(key) if (key := self.manifest.models.get(name)) else None

@@ -1,0 +1,46 @@
+"""How alike two words are, by their spelling and by the lexicons."""
+
+from collections.abc import Sequence
+
+from rapidfuzz.distance import OSA
+
+from ingest_plugins.analysis import Word
+from mappings.fields import Floats
+
+_ALPHA = 1.6  # The distance between concepts at which words are half alike, as usual for HowNet.
+_SYNONYM_DISTANCE = 0.3  # Keeps synonyms just under the word itself.
+_MISSPELT = 0.9
+
+SYNONYMOUS = _ALPHA / (_ALPHA + _SYNONYM_DISTANCE)
+
+
+def lexicon_similarity(first: Word, second: Word) -> float:
+    """α / (α + d) for the nearest two senses, d steps apart; 0 if no lexicon relates them."""
+    if first.term == second.term:
+        return 1.0
+    if first.concepts.keys().isdisjoint(second.concepts.keys()):
+        return _MISSPELT if is_misspelling(first, second) else 0.0
+    shared = first.concepts.keys() & second.concepts.keys()
+    distance = min(first.concepts[concept] + second.concepts[concept] for concept in shared)
+    return _ALPHA / (_ALPHA + max(distance, _SYNONYM_DISTANCE))
+
+
+def is_misspelling(first: Word, second: Word) -> bool:
+    """One slip apart, where the two are not both words in their own right."""
+    return (
+        (not first.found or not second.found)
+        and len(first.text) + len(second.text) > 8
+        and first.text[0] == second.text[0]
+        and OSA.distance(first.text, second.text, score_cutoff=1) == 1
+        and (first.text + second.text).isalpha()
+    )
+
+
+def fill_similarities(first: Sequence[Word], second: Sequence[Word], matrix: Floats) -> None:
+    """Write the lexicon similarity of every two words into a matrix of zeros."""
+    for row, word in enumerate(first):
+        for column, other in enumerate(second):
+            if word is other:
+                matrix[row, column] = 1.0
+            elif not (word.is_stop or other.is_stop) and (alike := lexicon_similarity(word, other)):
+                matrix[row, column] = alike

@@ -1,0 +1,45 @@
+"""Trains the ranker and the calibration that a collection starts with."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rescorer.fitting import LOWEST_THRESHOLD, PRECISIONS, Trial, first_places, fit_scorer
+from rescorer.matcher import WEIGHTS
+from rescorer.network import Network, logistic_loss
+from rescorer.signals import SIGNALS
+from rescorer.weighing import Weights, filled
+from scripts.weights.trials import all_trials
+from scripts.weights.workshop import Workshop
+
+SCORER_UNITS, SCORER_PULL = 12, 10.0
+CONFIDENCE_UNITS, CONFIDENCE_PULL = 8, 10.0
+# Answers from a threshold up are right more often than the threshold says. This much of that
+# slack was safe to spend on every data set, when it was left out of training.
+SLACK = 1.7
+
+
+def train(shop: Workshop) -> None:
+    trials = [trial for each in all_trials(shop).values() for trial in each]
+    (WEIGHTS / "ranker.safetensors").write_bytes(fit(trials).to_bytes())
+
+
+def fit(trials: Sequence[Trial]) -> Weights:
+    signals = np.vstack([it.signals for it in trials])
+    nearest = signals[:, SIGNALS.index("nearest")]
+    lines = [
+        np.polyfit(nearest[known], column[known], 1)[::-1]
+        for column in signals.T
+        for known in [~np.isnan(column)]
+    ]
+    expected = np.ascontiguousarray(np.array(lines, np.float32).T)
+    start = Network.untrained(filled(signals, expected), SCORER_UNITS)
+    scorer = fit_scorer(start, expected, trials, pull=SCORER_PULL, afresh=True)
+
+    features, right = first_places(scorer, expected, trials)
+    loss = logistic_loss(right, np.array([it.weight for it in trials], np.float32))
+    confidence = Network.untrained(features, CONFIDENCE_UNITS).fitted(
+        features, loss, pull=CONFIDENCE_PULL, afresh=True
+    )
+    thresholds = (1 - SLACK * (1 - PRECISIONS)).clip(LOWEST_THRESHOLD)
+    return Weights(expected, scorer, confidence, np.array([PRECISIONS, thresholds], np.float32))
