@@ -18,7 +18,8 @@ from rescorer.word_similarity import SYNONYMOUS, lexicon_similarity
 
 _NEGATORS = frozenset({"not", "no", "never", "without", "unabl", "fail", "non", "nor", "nobodi"})
 _EITHER_WAY = re.compile(
-    r"\bor not\b|, \w+n't (?:it|i|you|they|we|there)\W*$|(.{1,2})[不没]\1|难道不|不是.*吗|[不没]\W*$",
+    r"\bor not\b|, \w+n't (?:it|i|you|they|we|there)\W*$"
+    r"|(.{1,2})[不没]\1|难道不|不是.*吗|[不没]\W*$",
     re.IGNORECASE,
 )
 _CHINESE_NEGATOR = re.compile(
