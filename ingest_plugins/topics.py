@@ -61,6 +61,7 @@ class TopicModel:
         most_words: int = _MOST_WORDS,
         merge_cosine: float = _MERGE_COSINE,
         keep: Callable[[Word], bool] | None = None,
+        seed: int = 0,
     ) -> Self | None:
         from gensim.models import LdaModel
 
@@ -81,7 +82,7 @@ class TopicModel:
             chunksize=max(len(bags) // 4, 1),
             iterations=20,
             eval_every=None,
-            random_state=0,
+            random_state=seed,
         )
         return cls(merged, np.ascontiguousarray(lda.get_topics().T, np.float32))
 
