@@ -135,7 +135,9 @@ def _vector_settings(engine: Engine) -> Json:
         derived = {"knn.derived_source.enabled": False} if engine.version >= (3, 0) else {}
         return {"knn": True} | derived
     if engine.vector_search is VectorSearch.DENSE_VECTOR and engine.version >= (9, 2):
-        return {"mapping.exclude_source_vectors": False}
+        # With the default heuristic, a filter that a tenth pass loses 2% of the nearest.
+        heuristic = {"dense_vector.hnsw_filter_heuristic": "fanout"}
+        return {"mapping.exclude_source_vectors": False} | heuristic
     return {}
 
 

@@ -18,7 +18,7 @@ ORDER = ["entry_id", "revision"]
 _MOST_HITS = 10_000  # The engines' limit on hits, neighbours and a rescoring window.
 _MOST_CLAUSES = 1_000  # Theirs is 1,024 in a whole query.
 _FEWEST_TERMS = 16
-_GRAPH_CANDIDATES = 200  # Chosen with benchmarks/recall.py, as is the next.
+_GRAPH_CANDIDATES = 100  # Chosen with benchmarks/recall.py, as is the next.
 _FILTERED_REACH = 3
 
 # Vectors travel as strings, a character to a byte: a script unboxes each number of a list.
