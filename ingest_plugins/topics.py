@@ -9,6 +9,7 @@ After Zhang, Lu and Du, "Text Similarity Calculation Based on WMF_LDA Topic Mode
 Departures:
 
 - Word vectors come from the collection's encoder, since an FAQ is too small to learn them.
+  They are centred, or the multilingual encoder would merge a fifth of all Chinese words into one.
 - A text's topics are found by expectation maximisation from a uniform start. gensim starts from
   random values, which would give one text two vectors.
 - Distributions are stored as square roots. Their cosine is then the Bhattacharyya coefficient,
@@ -30,7 +31,7 @@ from ingest_plugins.analysis import Analysis, Word
 from ingest_plugins.lexicons import Part
 from ingest_plugins.plugin import Plugin, Tools
 from mappings.entries import digest_of, digest_of_bytes
-from mappings.fields import Field, Floats, Kind, Value, quantise
+from mappings.fields import Field, Floats, Kind, Value, quantise, unit
 
 TOPICS = "topics"
 FEWEST_TEXTS = 20
@@ -38,7 +39,7 @@ FEWEST_TEXTS = 20
 _MOST_TOPICS = 48
 _MOST_WORDS = 3_000
 _TEXT_VISITS = 6_000  # Bounds the time of a fit: passes times texts.
-_MERGE_COSINE = 0.75  # The paper's 0.5 suits word2vec; encoders put unrelated words near 0.3.
+_MERGE_COSINE = 0.7  # The paper's 0.5 suits word2vec. Below this, groups drift from one meaning.
 _BETA = 0.01
 _INFERENCE_STEPS = 8
 
@@ -71,7 +72,8 @@ class TopicModel:
         terms = [term for term, count in spread.most_common(most_words) if count > 1]
         if len(terms) < topics:
             return None
-        merged = _merge(terms, encode([spellings[term] for term in terms]), merge_cosine)
+        vectors = encode([spellings[term] for term in terms])
+        merged = _merge(terms, unit(vectors - vectors.mean(axis=0)), merge_cosine)
         bags = [Counter(merged[w.term] for w in words if w.term in merged) for words in kept]
         lda = LdaModel(
             [list(bag.items()) for bag in bags if bag],
