@@ -97,7 +97,9 @@ class Cells:
     def near(self, query: Vector, reach: int = 1) -> list[int]:
         """The cells that hold about `reach` times `candidates` vectors."""
         count = math.ceil(len(self.centroids) * reach * self.candidates / (2 * self.size))
-        nearest: list[int] = np.argsort(self.centroids @ -self._centred(query))[:count].tolist()
+        # Repeated vectors make equal centroids. Of those, this takes the first, as `homes` does.
+        order = np.argsort(self.centroids @ -self._centred(query), kind="stable")
+        nearest: list[int] = order[:count].tolist()
         return nearest
 
     def signs(self, vectors: Vector) -> NDArray[np.uint8]:

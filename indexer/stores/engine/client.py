@@ -106,7 +106,11 @@ class EngineClient:
                 return [{"status": 413, "error": {"type": "too_large", "reason": reason}}]
             return [result for item in self._part(reply, "items") for result in item.values()]
 
-        return [fault_in(result) for result in self._each(actions, send)]
+        faults = [fault_in(result) for result in self._each(actions, send)]
+        for fault in filter(None, faults):
+            if fault.status in (401, 403):  # No fault of the document's.
+                raise self.refusal(fault)
+        return faults
 
     def checked(self, reply: Json) -> Json:
         """The reply, unless it holds an error."""

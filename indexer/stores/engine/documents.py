@@ -133,7 +133,7 @@ class Documents:
         for fault in filter(None, faults):
             if fault.is_missing_index:
                 raise self._client.refusal(fault)
-        return [fault and fault.reason for fault in faults]
+        return [fault.reason if fault else None for fault in faults]
 
     def _in(self, generation: str, work: Callable[[Layout], _Result]) -> _Result:
         """The layout in hand may be that of an earlier generation of the same name."""

@@ -96,7 +96,7 @@ class Backoff:
 
 def fault_in(reply: dict[str, Any]) -> Fault | None:
     """What went wrong in one item of a reply, or on some shard behind a status of 200."""
-    if "error" in reply:
+    if "type" in reply.get("error", ()):  # A reply that is keyed by index may name one "error".
         return Fault.of(reply["error"], reply.get("status", 0))
     shards = reply.get("_shards", {})
     if shards.get("failures"):

@@ -14,6 +14,7 @@ from tests.indexer.stores.samples import (
     TOKENS,
     TOPICS,
     add,
+    documents_of,
     found,
     match_of,
     probe,
@@ -191,3 +192,17 @@ def test_a_generation_fitted_for_many_finds_all_of_its_first_few(blank):
     blank.write_documents("g1", documents[:20])
     blank.refresh()
     assert len(found(blank, Probe(EMBEDDING, vectors[0]), limit=30)) == 20
+
+
+def test_a_generation_fitted_to_many_phrasings_and_equal_vectors_finds_each_entry(blank):
+    def values(text):
+        return {"embedding": vector_of(text), "topics": vector_of("always the same", TOPICS)}
+
+    records = [record_of(f"e{n}", *(f"e{n} e{n} p{m}" for m in range(40))) for n in range(20)]
+    sample = [document for record in records for document in documents_of(record, values)]
+    blank.create_generation("g1", FIELDS, sample, 50_000)
+    add(blank, *records, values=values)
+
+    for record in records[:5]:
+        assert found(blank, probe(record.id), limit=3)[0] == record.id
+    assert len(found(blank, probe("anything", TOPICS), limit=15)) == 15

@@ -104,6 +104,7 @@ def test_the_documented_privileges_are_enough(secured, connect):
     assert "does not permit indices:" in failure_of(
         lambda: reader.write_item("k", b"", replaces=None)
     )
+    assert "does not permit" in failure_of(lambda: add(reader, record_of("b")))
     writer.destroy()
 
 
