@@ -54,16 +54,10 @@ def java_home():
 def unpack_from_maven(coordinates, destination):
     """Unpack the zip that Maven knows as `group:artifact:version`."""
     maven = conda_environment(JAVA, "maven") / "bin" / "mvn"
+    options = ["-B", "-q", f"-Dmaven.repo.local={CACHE / 'maven'}", "-DoutputDirectory=."]
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(
-            [
-                maven,
-                "-B",
-                "-q",
-                _MAVEN_COPY,
-                f"-Dartifact={coordinates}:zip",
-                "-DoutputDirectory=.",
-            ],
+            [maven, *options, _MAVEN_COPY, f"-Dartifact={coordinates}:zip"],
             cwd=scratch,
             env=os.environ | {"JAVA_HOME": str(java_home())} | _trusted_authorities(Path(scratch)),
             check=True,
