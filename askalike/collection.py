@@ -1,5 +1,6 @@
 """The library's one entry point."""
 
+from askalike.features.attaching import Attaching
 from askalike.features.comparing import Comparing
 from askalike.features.editing import Editing
 from askalike.features.searching import Searching
@@ -7,6 +8,7 @@ from askalike.features.searching import Searching
 
 class Collection(
     Editing,
+    Attaching,
     Searching,
     Comparing,
 ):

@@ -1,6 +1,6 @@
 """Brings a collection into step with its sources. Every refusal comes before the first write."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,8 +12,9 @@ from mappings.entries import Entry, Imported, Record, Skipped
 from mappings.errors import ConflictError, InputError
 from mappings.store import Store
 
-_MOST_SKIPPED = 0.1
-_MOST_PRUNED = 0.2
+MOST_SKIPPED = 0.1
+MOST_PRUNED = 0.2
+
 _READ_BATCH = 1_000
 
 
@@ -64,14 +65,20 @@ class Import:
         policy: Policy,
         *,
         always: bool = False,
+        records: Iterable[Record] | None = None,
     ) -> None:
-        """With `always`, unchanged entries get a new revision too, to shut out older writes."""
+        """With `always`, unchanged entries get a new revision too, to shut out older writes.
+
+        Where the rows are only part of their source, `records` are those of that part.
+        """
         self._always = always
         self._store, self._source, self._policy = store, source, policy
         self.staging = staging
         self._last: dict[str, Imported] = {}
         self._edited: set[str] = set()
-        for record in store.scan_records(source=source) if source else ():
+        if records is None:
+            records = store.scan_records(source=source) if source else ()
+        for record in records:
             if record.entry and record.imported:
                 self._last[record.id] = record.imported
                 if _is_edited(record):
@@ -88,7 +95,7 @@ class Import:
     def check(self, claims: dict[str, str | None]) -> None:
         """`claims` gathers the source of each id among the imports of one command."""
         staging, skipped, policy = self.staging, self.staging.skipped, self._policy
-        if not policy.force and len(skipped) > _MOST_SKIPPED * staging.rows:
+        if not policy.force and len(skipped) > MOST_SKIPPED * staging.rows:
             raise InputError(
                 f"{skipped[0]}. {len(skipped):,} of {staging.rows:,} rows cannot be used, so "
                 "nothing was indexed; --force indexes the rest"
@@ -97,7 +104,7 @@ class Import:
             gone = f"{len(self._vanished):,} of the {len(self._last):,} entries of {self._source}"
             if skipped:
                 raise InputError(f"{skipped[0]}; --prune would delete {gone}, and needs --force")
-            if len(self._vanished) > _MOST_PRUNED * len(self._last):
+            if len(self._vanished) > MOST_PRUNED * len(self._last):
                 raise InputError(f"--prune would delete {gone}; add --force if that is right")
         if self._source:
             self._check_owners(claims)

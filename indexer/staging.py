@@ -1,6 +1,5 @@
 """Turns rows into entries, on disk, so that a whole file is checked before anything is written."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -8,10 +7,15 @@ from typing import Any
 
 import orjson
 
+from indexer.scratch import Scratch
 from mappings.entries import Entry, Imported, Row, Skipped
 from mappings.errors import InputError
 
 _NO_ID_YET = "?"
+_SCHEMA = """
+CREATE TABLE rows (id TEXT, place TEXT, entry);
+CREATE TABLE entries (number INTEGER PRIMARY KEY, place TEXT, entry);
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +29,12 @@ class Staged:
 
 class Staging:
     def __init__(self, rows: Iterable[Row | Skipped]) -> None:
-        self._disk = sqlite3.connect("", check_same_thread=False)  # Gone once it is closed.
-        self._disk.execute("CREATE TABLE rows (id TEXT, place TEXT, entry)")
-        self._disk.execute("CREATE TABLE entries (number INTEGER PRIMARY KEY, place TEXT, entry)")
+        self._disk = Scratch(_SCHEMA)
         self.rows = self.repeats = self.phrasings = 0
         self.skipped: list[Skipped] = []
         self.staged: list[Staged] = []
-        self._disk.executemany("INSERT INTO rows VALUES (?, ?, ?)", self._checked(rows))
-        self._disk.executemany("INSERT INTO entries VALUES (?, ?, ?)", self._grouped())
+        self._disk.write("INSERT INTO rows VALUES (?, ?, ?)", self._checked(rows))
+        self._disk.write("INSERT INTO entries VALUES (?, ?, ?)", self._grouped())
         self.staged.sort(key=lambda it: it.number)
 
     def entry(self, staged: Staged, entry_id: str) -> Entry:
@@ -46,7 +48,8 @@ class Staging:
 
     def _cell(self, column: str, staged: Staged) -> Any:
         query = f"SELECT {column} FROM entries WHERE number = ?"
-        return self._disk.execute(query, [staged.number]).fetchone()[0]
+        ((cell,),) = self._disk.read(query, staged.number)
+        return cell
 
     def _checked(self, rows: Iterable[Row | Skipped]) -> Iterator[tuple[str | None, str, bytes]]:
         for row in rows:
@@ -65,7 +68,7 @@ class Staging:
 
     def _grouped(self) -> Iterator[tuple[int, str, bytes]]:
         seen = set()
-        rows = self._disk.execute("SELECT rowid, id, place, entry FROM rows ORDER BY id, rowid")
+        rows = self._disk.read("SELECT rowid, id, place, entry FROM rows ORDER BY id, rowid")
         for _, group in groupby(rows, key=lambda row: row[1] or row[0]):
             (number, entry_id, place, data), *others = group
             entry = Entry.from_json(orjson.loads(data))

@@ -1,8 +1,12 @@
 """How long work tells its caller what is going on."""
 
 import logging
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 logger = logging.getLogger("askalike")
+
+Step = TypeVar("Step")
 
 
 class Progress:
@@ -13,6 +17,12 @@ class Progress:
 
     def advance(self, steps: int) -> None:
         """The current stage has done `steps` more."""
+
+    def counted(self, steps: Iterable[Step]) -> Iterator[Step]:
+        """The same steps, advancing by one for each."""
+        for step in steps:
+            self.advance(1)
+            yield step
 
     def inform(self, message: str) -> None:
         """Something that the user may like to know."""

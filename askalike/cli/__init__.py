@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from askalike.cli import compare, demo, entries, index, search, upkeep
+from askalike.cli import attach, compare, demo, entries, index, search, upkeep
 from askalike.cli.options import CollectionName, StoreLocation
 from askalike.cli.output import printable
 from mappings.errors import AskalikeError
@@ -25,6 +25,7 @@ for module in (
     search,
     compare,
     entries,
+    attach,
     upkeep,
 ):
     app.add_typer(module.app)

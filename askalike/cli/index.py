@@ -17,6 +17,7 @@ app = typer.Typer()
 
 _LISTED = 10
 _PREVIEWED = 3
+_VANISHED = "No longer in their source (--prune deletes them)"
 
 
 @app.command()
@@ -77,11 +78,11 @@ def index(
     show_report(report, as_json=as_json)
 
 
-def show_report(report: "IndexReport", *, as_json: bool) -> None:
+def show_report(report: "IndexReport", *, as_json: bool, if_vanished: str = _VANISHED) -> None:
     _list("Skipped", [str(it) for it in report.skipped], one_a_line=True)
     _list("Edited elsewhere, so left alone (--overwrite replaces them)", report.kept)
     if len(report.vanished) > report.pruned:
-        _list("No longer in their source (--prune deletes them)", report.vanished)
+        _list(if_vanished, report.vanished)
     counts = {
         "added": report.added,
         "updated": report.updated,

@@ -23,7 +23,10 @@ def status(collection: "Collection", as_json: AsJson = False) -> None:
     found = asdict(collection.status())
     if as_json:
         return show_json(found)
-    found["last_sync"] = [f"{index}, {age:,.0f} s ago" for index, age in found["last_sync"].items()]
+    found["last_sync"] = [
+        f"{index} (never)" if age is None else f"{index} ({age:,.0f} s ago)"
+        for index, age in found["last_sync"].items()
+    ]
     for name, value in found.items():
         if value or value == 0:
             text = ", ".join(value) if isinstance(value, list) else value

@@ -158,16 +158,11 @@ class Editing(Upkeep):
                 encoded = self._generations.create(self._wishes(), sample, fit_for=size)
             writer = Writer(self._catalog, encoded=encoded)
             self.progress.begin("Indexing", sum(it.size() for it in imports))
-            report = sum(
-                (it.report(self._shown(writer.stream(it.edits()))) for it in imports), IndexReport()
-            )
+            report = IndexReport()
+            for each in imports:
+                report += each.report(self.progress.counted(writer.stream(each.edits())))
         self.maintain()
         return report
-
-    def _shown(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
-        for outcome in outcomes:
-            self.progress.advance(1)
-            yield outcome
 
     def _note_blank_answers(self, imports: Sequence[Import]) -> None:
         for staging in (it.staging for it in imports):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from askalike.features.core import Core
 from askalike.features.searching import checked_question
+from indexer.attaching.attachments import read_attachments
 from indexer.decisions import read_decisions, write_decision
 from indexer.generations import Generations
 from indexer.lease import leased
@@ -37,8 +38,8 @@ class Status:
     generation: str
     building: str | None
     previous: str | None
-    last_sync: Mapping[str, float]
-    """For each attached index, the seconds since its last complete sync."""
+    last_sync: Mapping[str, float | None]
+    """For each attached index, the seconds since its last complete sync, if it has had one."""
 
 
 class Upkeep(Core):
@@ -61,7 +62,10 @@ class Upkeep(Core):
             generation=manifest.active.name,
             building=manifest.building.name if manifest.building else None,
             previous=manifest.previous.name if manifest.previous else None,
-            last_sync={},
+            last_sync={
+                source: it.synced_at and max(time.time() - it.synced_at, 0.0)
+                for source, it in read_attachments(self._store).items()
+            },
         )
 
     def collections(self) -> list[str]:
