@@ -14,6 +14,8 @@ import urllib3
 
 from tests.servers import ENGINES, SERVERS
 
+pytest_plugins = ["tests.isolation", "tests.language"]
+
 ALL_STORES = ["embedded", *ENGINES]
 DEFAULT_STORES = ["embedded", "opensearch", "elasticsearch"]
 
