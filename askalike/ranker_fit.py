@@ -67,9 +67,14 @@ def survey_of(store: Store, *, since: int) -> Survey:
     return Survey(entries, changed, answered > 0, testable, confirmed)
 
 
-def fit_ranker(catalog: Catalog, survey: Survey, depth: int, progress: Progress) -> dict[str, str]:
-    """The models' new blobs. A blank key says to use the shipped model."""
-    models = {RANKER: "", CONFIRMED_QUERIES: ""}
+def fit_ranker(
+    catalog: Catalog, survey: Survey, depth: int, progress: Progress, mimm: str | None = None
+) -> dict[str, str]:
+    """The models' new blobs. A blank key says to use the shipped model.
+
+    `mimm` is the key of a MIMM that is to come into use with them.
+    """
+    models = {RANKER: "", CONFIRMED_QUERIES: ""} | ({} if mimm is None else {MIMM: mimm})
     if survey.confirmed:
         models[CONFIRMED_QUERIES] = catalog.write_blob(orjson.dumps(survey.confirmed))
     if sum(size for _, size in survey.testable) >= FEWEST_TRIALS:
@@ -93,7 +98,7 @@ def held_out_trials(
     count: int = _TRIALS,
 ) -> Iterator[tuple[Phrasing, Sequence[str], Trial]]:
     """Each trial, after its query and the ids of its shortlist."""
-    is_trained = MIMM in stages.manifest.models
+    is_trained = bool(stages.manifest.models.get(MIMM))
     slots = (
         (match, position)
         for match, size in survey.testable

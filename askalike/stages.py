@@ -23,6 +23,8 @@ from rescorer.weighing import Weights, shipped_weights
 
 # The names of the models in a manifest. Where one is missing, the shipped model serves.
 MIMM, COMPARER, RANKER, CONFIRMED_QUERIES = "mimm", "comparer", "ranker", "confirmed queries"
+# Search and compare each have a MIMM of their own, so that training one cannot harm the other.
+COMPARERS_MIMM = "comparer's mimm"
 
 
 class Stages:
@@ -52,6 +54,10 @@ class Stages:
         return Ranker(self.matcher, weights, self.encoder, self.scale)
 
     @cached_property
+    def comparers_matcher(self) -> Matcher:
+        return Matcher(trained) if (trained := self._model(COMPARERS_MIMM)) else shipped_matcher()
+
+    @cached_property
     def head(self) -> Network:
         return (
             Network.from_arrays(load(it), "head")
@@ -61,7 +67,9 @@ class Stages:
 
     @cached_property
     def comparer(self) -> Comparer:
-        return Comparer(self.matcher, self.head, self.pipeline.analyser, self.encoder, self.scale)
+        return Comparer(
+            self.comparers_matcher, self.head, self.pipeline.analyser, self.encoder, self.scale
+        )
 
     @cached_property
     def standalone(self) -> Standalone:
@@ -69,7 +77,7 @@ class Stages:
         is_open = not self.manifest.active.recipe.encoder_is_set and self.encoder.pin == ENGLISH
         pin = None if is_open else self.encoder.pin
         return Standalone(
-            self._catalog.resources, self.pipeline.analyser, self.matcher, self.head, pin
+            self._catalog.resources, self.pipeline.analyser, self.comparers_matcher, self.head, pin
         )
 
     def queries(self, texts: Sequence[str]) -> list[Phrasing]:

@@ -26,9 +26,9 @@ class Example:
     """Does one entry answer both?"""
 
 
-def is_held_out(text: str) -> bool:
-    """A fifth of a collection's texts never train MIMM, so that they can judge it."""
-    return crc32(text.encode()) % 5 == 0
+def is_held_out(text: str, one_in: int = 5) -> bool:
+    """Some texts never train MIMM, so that they can judge it. Case and punctuation do not count."""
+    return crc32("".join(filter(str.isalnum, text.casefold())).encode()) % one_in == 0
 
 
 def mined_examples(
