@@ -18,8 +18,11 @@ from mappings.errors import (
 
 if TYPE_CHECKING:
     from askalike.collection import Collection
+    from askalike.evaluation.pairs import PairEvaluation
+    from askalike.evaluation.searches import SearchEvaluation
     from askalike.results import Hit, SearchResult
     from askalike.settings import Settings
+    from askalike.training.judgement import TrainingReport
     from indexer.importing import IndexReport
     from indexer.readers import ReadOptions
     from ingest_plugins.plugin import Plugin, Role
@@ -37,12 +40,15 @@ _HOMES = {
     "Hit": "askalike.results",
     "IndexReport": "indexer.importing",
     "Kind": "mappings.fields",
+    "PairEvaluation": "askalike.evaluation.pairs",
     "Plugin": "ingest_plugins.plugin",
     "Progress": "mappings.progress",
     "ReadOptions": "indexer.readers",
     "Role": "ingest_plugins.plugin",
+    "SearchEvaluation": "askalike.evaluation.searches",
     "SearchResult": "askalike.results",
     "Settings": "askalike.settings",
+    "TrainingReport": "askalike.training.judgement",
 }
 
 __all__ = [
@@ -61,14 +67,17 @@ __all__ = [
     "LimitError",
     "NotFoundError",
     "NotReadyError",
+    "PairEvaluation",
     "Plugin",
     "Progress",
     "ReadOptions",
     "Role",
+    "SearchEvaluation",
     "SearchResult",
     "Settings",
     "StoreError",
     "StoreUnavailableError",
+    "TrainingReport",
 ]
 
 

@@ -4,11 +4,13 @@ from askalike.features.attaching import Attaching
 from askalike.features.comparing import Comparing
 from askalike.features.editing import Editing
 from askalike.features.searching import Searching
+from askalike.features.training import Training
 
 
 class Collection(
     Editing,
     Attaching,
+    Training,
     Searching,
     Comparing,
 ):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from askalike.cli import attach, compare, demo, entries, index, search, upkeep
+from askalike.cli import attach, compare, demo, entries, evaluate, index, search, train, upkeep
 from askalike.cli.options import CollectionName, StoreLocation
 from askalike.cli.output import printable
 from mappings.errors import AskalikeError
@@ -24,6 +24,8 @@ for module in (
     index,
     search,
     compare,
+    train,
+    evaluate,
     entries,
     attach,
     upkeep,

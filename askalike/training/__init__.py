@@ -1,0 +1,1 @@
+"""What `train` learns from, and how it judges the result."""
