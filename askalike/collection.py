@@ -1,8 +1,12 @@
 """The library's one entry point."""
 
+from askalike.features.asking import Asking
 from askalike.features.attaching import Attaching
+from askalike.features.backups import Backups
 from askalike.features.comparing import Comparing
+from askalike.features.downloading import Downloading
 from askalike.features.editing import Editing
+from askalike.features.index_bodies import IndexBodies
 from askalike.features.searching import Searching
 from askalike.features.training import Training
 
@@ -10,8 +14,12 @@ from askalike.features.training import Training
 class Collection(
     Editing,
     Attaching,
+    Backups,
+    IndexBodies,
+    Downloading,
     Training,
     Searching,
+    Asking,
     Comparing,
 ):
     """A set of entries in a store. Safe to share between threads.

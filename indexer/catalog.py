@@ -15,6 +15,13 @@ from mappings.store import MANIFEST_KEY, Store
 _BLOBS = "blob/"
 
 
+class NoCollectionError(NotFoundError):
+    def __init__(self, name: str, surroundings: str = "") -> None:
+        self.brief = f"there is no collection {name!r}"
+        """For a caller who may not know what else the store holds."""
+        super().__init__(self.brief + surroundings)
+
+
 @dataclass(frozen=True, slots=True)
 class Published:
     manifest: Manifest
@@ -45,10 +52,8 @@ class Catalog:
         if published := self.find():
             return published
         others = ", ".join(self.store.collections()[:10])
-        raise NotFoundError(
-            f"there is no collection {self.name!r} in {self.store.location}; "
-            + (f"it has {others}" if others else "`askalike index FILE` makes one")
-        )
+        hint = f"it has {others}" if others else "`askalike index FILE` makes one"
+        raise NoCollectionError(self.name, f" in {self.store.location}; {hint}")
 
     def recent(self) -> Published:
         """The manifest as last seen, for a caller that will learn if it has changed."""

@@ -6,7 +6,22 @@ from typing import Annotated
 
 import typer
 
-from askalike.cli import attach, compare, demo, entries, evaluate, index, search, train, upkeep
+from askalike.cli import (
+    attach,
+    backup,
+    compare,
+    demo,
+    download,
+    entries,
+    evaluate,
+    index,
+    mappings,
+    search,
+    serve,
+    train,
+    upkeep,
+    worker,
+)
 from askalike.cli.options import CollectionName, StoreLocation
 from askalike.cli.output import printable
 from mappings.errors import AskalikeError
@@ -27,8 +42,13 @@ for module in (
     train,
     evaluate,
     entries,
+    serve,
+    worker,
     attach,
     upkeep,
+    backup,
+    mappings,
+    download,
 ):
     app.add_typer(module.app)
 

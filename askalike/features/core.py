@@ -58,6 +58,12 @@ class Core:
     def exists(self) -> bool:
         return self._catalog.find() is not None
 
+    def load(self) -> None:
+        """Load the models now, so that the first search need not."""
+        stages = self._stages()
+        stages.queries(["ready"])
+        _ = stages.ranker
+
     def _stages(self, published: Published | None = None) -> Stages:
         """As the manifest stands now, unless one is given."""
         published = published or self._catalog.read()

@@ -37,20 +37,21 @@ class Editing(Upkeep):
         force: bool = False,
         overwrite: bool = False,
         dry_run: bool = False,
+        as_of: int | None = None,
     ) -> IndexReport:
         """Bring the collection into step with files or folders, then do any refit that is due.
 
         Each file is a source of its own name, unless `source` names one for them all. `prune`
         deletes the entries that a source no longer has. `force` goes on however many rows are
         skipped or pruned. `overwrite` replaces entries that were edited elsewhere or belong to
-        another source. `dry_run` reports without writing.
+        another source. `dry_run` reports without writing. `as_of` is as for `add`.
         """
         sources: dict[str, list[Rows]] = {}
         named = inputs(os.fspath(it) for it in files if not isinstance(it, Input))
         for file in (*named, *(it for it in files if isinstance(it, Input))):
             sources.setdefault(source or file.name, []).append(self._read(file, options))
         joined = {name: chain(*readings) for name, readings in sources.items()}
-        return self._import(joined, Policy(prune, force, overwrite), dry_run=dry_run)
+        return self._import(joined, Policy(prune, force, overwrite), dry_run=dry_run, as_of=as_of)
 
     def add(self, entries: Iterable[Given], *, as_of: int | None = None) -> IndexReport:
         """Add entries, or replace those with the same ids. The next search finds them.
@@ -136,7 +137,12 @@ class Editing(Upkeep):
         return outcomes
 
     def _import(
-        self, sources: Mapping[str, Rows], policy: Policy, *, dry_run: bool = False
+        self,
+        sources: Mapping[str, Rows],
+        policy: Policy,
+        *,
+        dry_run: bool = False,
+        as_of: int | None = None,
     ) -> IndexReport:
         self._catalog.find()  # A store that is down or too new should say so before a long read.
         with ExitStack() as stack:
@@ -156,7 +162,7 @@ class Editing(Upkeep):
                 sample = sampled(chain(*(it.entries for it in imports)), SAMPLE_ENTRIES)
                 size = sum(it.staging.phrasings for it in imports)
                 encoded = self._generations.create(self._wishes(), sample, fit_for=size)
-            writer = Writer(self._catalog, encoded=encoded)
+            writer = Writer(self._catalog, as_of, encoded)
             self.progress.begin("Indexing", sum(it.size() for it in imports))
             report = IndexReport()
             for each in imports:

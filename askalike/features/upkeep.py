@@ -93,7 +93,7 @@ class Upkeep(Core):
 
     def set_synonyms(self, groups: Iterable[Iterable[str]]) -> None:
         """Replace the synonym list, and encode again the texts that it changes."""
-        write_decision(self._store, SynonymList(_checked_synonyms(groups)))
+        write_decision(self._store, SynonymList(checked_synonyms(groups)))
         if self.exists():
             self.maintain()
 
@@ -137,7 +137,7 @@ class Upkeep(Core):
             )
 
 
-def _checked_synonyms(groups: Iterable[Iterable[str]]) -> list[list[str]]:
+def checked_synonyms(groups: Iterable[Iterable[str]]) -> list[list[str]]:
     checked: list[list[str]] = []
     homes: dict[str, int] = {}
     for number, group in enumerate(groups, 1):

@@ -1,0 +1,79 @@
+"""What each kind of job does. Each is safe to repeat, and returns its result as a JSON object."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import orjson
+
+from askalike.collection import Collection
+from askalike.jobs.journal import Order
+from indexer.importing import IndexReport
+from indexer.readers import Input, ReadOptions
+
+Result = Mapping[str, Any]
+
+_LISTED_PROBLEMS = 1_000
+
+
+def summary_of(report: IndexReport) -> Result:
+    """The counts of `askalike index --json`, with the reasons for the skipped rows."""
+    return {
+        "added": report.added,
+        "updated": report.updated,
+        "unchanged": report.unchanged,
+        "vanished": len(report.vanished),
+        "skipped": len(report.skipped),
+        "repeats": report.repeats,
+        "kept": len(report.kept),
+        "pruned": report.pruned,
+        "problems": list(report.skipped[:_LISTED_PROBLEMS]),
+    }
+
+
+def _add(collection: Collection, order: Order, data: bytes) -> Result:
+    return summary_of(collection.add(orjson.loads(data), as_of=order.accepted))
+
+
+def _index(collection: Collection, order: Order, data: bytes) -> Result:
+    arguments = dict(order.arguments)
+    file = Input.of_bytes(arguments.pop("filename"), data)
+    options = ReadOptions(**arguments.pop("options"))
+    return summary_of(collection.index(file, options=options, as_of=order.accepted, **arguments))
+
+
+def _maintain(collection: Collection, order: Order, data: bytes) -> Result:
+    collection.maintain()
+    return {}
+
+
+def _sync(collection: Collection, order: Order, data: bytes) -> Result:
+    return summary_of(collection.sync())
+
+
+def _rebuild(collection: Collection, order: Order, data: bytes) -> Result:
+    collection.rebuild(**order.arguments)
+    return {}
+
+
+def _rollback(collection: Collection, order: Order, data: bytes) -> Result:
+    # A second call would undo the first, so it is made only from the generation that was meant.
+    if collection.status().generation == order.arguments["generation"]:
+        collection.roll_back()
+    return {}
+
+
+def _synonyms(collection: Collection, order: Order, data: bytes) -> Result:
+    collection.set_synonyms(order.arguments["groups"])
+    return {}
+
+
+KINDS: Mapping[str, Callable[[Collection, Order, bytes], Result]] = {
+    "add": _add,
+    "index": _index,
+    "maintain": _maintain,
+    "sync": _sync,
+    "rebuild": _rebuild,
+    "rollback": _rollback,
+    "synonyms": _synonyms,
+}
+"""By a name of lower-case letters."""
