@@ -169,7 +169,8 @@ def _relevance(models: Standalone, query: str, texts: Sequence[str]) -> list[flo
     """Equal documents are scored once, or they would share one probability between them."""
     distinct = [it for it in dict.fromkeys(text[:_READ_CHARACTERS] for text in texts) if it.strip()]
     scores = dict(zip(distinct, models.relevance(query, distinct), strict=True))
-    return [float(scores.get(text[:_READ_CHARACTERS], 0)) for text in texts]
+    # OpenSearch reads a longer number as a BigDecimal, and then fails to cast it.
+    return [float(f"{scores.get(text[:_READ_CHARACTERS], 0):.6g}") for text in texts]
 
 
 def _embed(models: Standalone, request: EmbeddingsRequest) -> Embeddings:
