@@ -14,7 +14,7 @@ from ingest_plugins.encoder import Pin, load_encoder
 from ingest_plugins.pipeline import Earlier, Pipeline
 from mappings.batches import batched, sampled
 from mappings.entries import Entry, Record
-from mappings.errors import BusyError, ConflictError, NotFoundError
+from mappings.errors import BusyError, ConflictError, NotFoundError, NotReadyError
 from mappings.manifest import Generation, Manifest, PluginState, Recipe
 from mappings.progress import Progress
 from mappings.store import Indexed, Match
@@ -44,16 +44,27 @@ class Generations:
         load_encoder(Pin(recipe.encoder, recipe.encoder_revision), self.catalog.resources)
         sample = [Record(entry.id, 0, entry) for entry in first] if fit_for else []
         generation, encoded = self._make(recipe, sample, fit_for, source=None)
-        try:
-            self.catalog.publish(Manifest(generation), replaces=None)
-        except ConflictError:
-            self.catalog.store.drop_generation(generation.name)
-            return None
-        self.catalog.store.activate_generation(generation.name)
+        return encoded if self._publish_first(Manifest(generation)) else None
+
+    def recreate(
+        self, former: Manifest, recipe: Recipe, sample: Sequence[Record], size: int
+    ) -> Earlier:
+        """Make the collection with the models of a former one, whose blobs are in the store.
+
+        Its plugins are fitted anew only if the recipe or their code has changed.
+        """
+        generation = replace(former.active, name=_new_name())
+        if recipe == generation.recipe and self._can_run(generation):
+            encoded = self._lay_out(generation, self.catalog.pipeline(generation), sample, size)
+        else:
+            generation, encoded = self._make(recipe, sample, size, source=None)
+        if not self._publish_first(replace(former, active=generation)):
+            raise ConflictError(f"another process has made {self.catalog.name!r} meanwhile")
         return encoded
 
     def rebuild(self, wishes: Wishes) -> None:
         """Fit anew, or go on with an interrupted rebuild. The old generation is kept."""
+        self.catalog.read()  # Or the lease would make a collection of a mistyped name.
         with leased(self.catalog.store, _REBUILD) as lease:
             manifest, sample = self.catalog.read().manifest, self._sample()
             self._replace(
@@ -66,25 +77,74 @@ class Generations:
         wanted = self._wanted(manifest, wishes, sample)
         reason = reason_to_rebuild(manifest.active, wanted, self.catalog.store.count().phrasings)
         if not reason and not manifest.building:
+            self._settle(manifest)
             return False
         with suppress(BusyError), leased(self.catalog.store, _REBUILD) as lease:
             if self.catalog.read().manifest == manifest:
                 self.progress.note(f"Rebuilding the index: {reason or 'it was interrupted'}.")
-                keep = wanted.encoder_revision != manifest.active.recipe.encoder_revision
-                self._replace(manifest, wanted, sample, lease, keep=keep)
+                is_moving = wanted.encoder_revision != manifest.active.recipe.encoder_revision
+                self._replace(
+                    manifest, wanted, sample, lease, keep=is_moving or bool(manifest.building)
+                )
                 return True
         return False
 
     def roll_back(self) -> None:
-        """Return to the generation before the last rebuild, with every write made since."""
+        """Return to the generation before the last rebuild, with every write made since.
+
+        If that rebuild was interrupted, it is given up.
+        """
+        self.catalog.read()
         with leased(self.catalog.store, _REBUILD) as lease:
-            if not (previous := self.catalog.read().manifest.previous):
+            manifest = self.catalog.read().manifest
+            building, previous = manifest.building, manifest.previous
+            if building and not (previous and previous.name == building.name):
+                active = _chosen_over(manifest.active, building)
+                self.catalog.update(lambda it: replace(it, active=active, building=None))
+                self._drop_unkept(lease)
+            elif previous:
+                self.catalog.pipeline(previous)
+                target = _chosen_over(previous, manifest.active)
+                self.catalog.update(lambda it: replace(it, building=target))
+                self._finish(target, lease, keep=True)
+            else:
                 raise NotFoundError("there is no earlier generation to go back to")
-            self.catalog.pipeline(previous)
-            # Set, or the next refit would undo the user's choice.
-            previous = replace(previous, recipe=replace(previous.recipe, encoder_is_set=True))
-            self.catalog.update(lambda it: replace(it, building=previous))
-            self._finish(previous, lease, keep=True)
+
+    def _publish_first(self, manifest: Manifest) -> bool:
+        try:
+            self.catalog.publish(manifest, replaces=None)
+        except ConflictError:
+            self.catalog.store.drop_generation(manifest.active.name)
+            return False
+        self._activate()
+        return True
+
+    def _settle(self, manifest: Manifest) -> None:
+        """Do what a process that died just before or after a switch has left undone."""
+        self._activate()
+        if set(self.catalog.store.generations()) - {it.name for it in manifest.kept}:
+            with suppress(BusyError), leased(self.catalog.store, _REBUILD) as lease:
+                self._drop_unkept(lease)
+
+    def _activate(self) -> None:
+        """Needs no lease: if another process switches meanwhile, this follows it."""
+        activated = None
+        while (name := self.catalog.read().manifest.active.name) != activated:
+            with suppress(NotFoundError):
+                self.catalog.store.activate_generation(name)
+            activated = name
+
+    def _drop_unkept(self, lease: Lease) -> None:
+        names = set(self.catalog.store.generations())
+        lease.check()
+        for name in names - {it.name for it in self.catalog.read().manifest.kept}:
+            self.catalog.store.drop_generation(name)
+
+    def _can_run(self, generation: Generation) -> bool:
+        """Not after an upgrade that has changed one of its plugins."""
+        with suppress(NotReadyError):
+            return bool(self.catalog.pipeline(generation))
+        return False
 
     def _wanted(self, manifest: Manifest, wishes: Wishes, sample: Sequence[Record]) -> Recipe:
         current = (manifest.building or manifest.active).recipe
@@ -100,7 +160,7 @@ class Generations:
         keep: bool,
     ) -> None:
         target = manifest.building
-        if not target or target.recipe != recipe:
+        if not target or target.recipe != recipe or not self._can_run(target):
             size = self.catalog.store.count().phrasings
             target, _ = self._make(recipe, sample, size, source=manifest.active)
             lease.check()
@@ -113,8 +173,7 @@ class Generations:
         catalog = self.catalog
         recipe = with_lexicons(catalog, recipe, self.progress)
         self.progress.begin("Fitting topics")
-        sample = next(batched(sample, _SAMPLE_PHRASINGS, lambda it: Match.of(it).phrasings), [])
-        entries = [record.entry for record in sample if record.entry]
+        entries = [record.entry for record in _bounded(sample) if record.entry]
         pipeline = Pipeline.fit(recipe, catalog.resources, catalog.read_blob, entries)
         plugins = {
             name: PluginState(
@@ -124,13 +183,24 @@ class Generations:
             )
             for name, it in pipeline.plugins.items()
         }
-        generation = Generation(f"g{secrets.token_hex(5)}", recipe, plugins, size)
+        generation = Generation(_new_name(), recipe, plugins, size)
+        return generation, self._lay_out(generation, pipeline, sample, size, source)
+
+    def _lay_out(
+        self,
+        generation: Generation,
+        pipeline: Pipeline,
+        sample: Sequence[Record],
+        size: int,
+        source: Generation | None = None,
+    ) -> Earlier:
+        catalog, sample = self.catalog, _bounded(sample)
         self.progress.begin("Encoding a sample")
         earlier = earlier_documents(catalog, source, sample) if source else None
         documents = pipeline.documents(sample, earlier)
         typical = [document for each in documents for document in each]
         catalog.store.create_generation(generation.name, generation.fields, typical, size)
-        return generation, Earlier(generation, [*map(Indexed, sample, documents)])
+        return Earlier(generation, [*map(Indexed, sample, documents)])
 
     def _finish(self, target: Generation, lease: Lease, *, keep: bool) -> None:
         store, source = self.catalog.store, self.catalog.read().manifest.active
@@ -147,10 +217,9 @@ class Generations:
             previous = manifest.active if keep else manifest.previous
             return replace(manifest, active=target, building=None, previous=previous)
 
-        kept = {generation.name for generation in self.catalog.update(switch).kept}
-        store.activate_generation(target.name)
-        for name in set(store.generations()) - kept:
-            store.drop_generation(name)
+        self.catalog.update(switch)
+        self._activate()
+        self._drop_unkept(lease)
 
     def _reconcile(self, target: Generation, source: Generation, progress: Progress) -> None:
         """Give every live record its documents in the target, and remove stale ones."""
@@ -182,3 +251,18 @@ class Generations:
 
     def _sample(self) -> list[Record]:
         return sampled((it for it in self.catalog.store.scan_records() if it.entry), SAMPLE_ENTRIES)
+
+
+def _new_name() -> str:
+    return f"g{secrets.token_hex(5)}"
+
+
+def _bounded(sample: Sequence[Record]) -> list[Record]:
+    return next(batched(sample, _SAMPLE_PHRASINGS, lambda it: Match.of(it).phrasings), [])
+
+
+def _chosen_over(generation: Generation, other: Generation) -> Generation:
+    """With its encoder set if the other's differs, or the next refit would undo the choice."""
+    if generation.recipe.encoder_revision == other.recipe.encoder_revision:
+        return generation
+    return replace(generation, recipe=replace(generation.recipe, encoder_is_set=True))

@@ -63,6 +63,8 @@ class Writer:
     """
     encoded: Earlier | None = None
     """Entries that were encoded for a fit, before they were written."""
+    keeps_revisions: bool = False
+    """For a restore, whose records have theirs."""
 
     def write(self, edits: Sequence[Edit], *, wait: bool = True) -> list[Outcome]:
         """Edits to distinct entries. With `wait`, the next search finds them."""
@@ -96,11 +98,11 @@ class Writer:
                 return None
             revision = moment + secrets.randbelow(_MILLISECOND)  # Two deliveries must differ.
         record = edit.decide(current)
-        return record and replace(record, revision=revision)
+        return record and (record if self.keeps_revisions else replace(record, revision=revision))
 
-    def _encode_for_new_generations(self, prepared: _Prepared) -> list[Generation]:
+    def _encode_for_new_generations(self, prepared: _Prepared) -> None:
         if not prepared.after:
-            return []
+            return
         manifest = self.catalog.read().manifest
         new = [it for it in manifest.written if it.name not in prepared.documents]
         replaced = [
@@ -112,9 +114,14 @@ class Writer:
                 ids = {record.id for record in prepared.after}
                 among = [it for it in self.encoded.indexed if it.record.id in ids]
                 earlier = Earlier(self.encoded.generation, among)
-            pipeline = self.catalog.pipeline(generation)
+            try:
+                pipeline = self.catalog.pipeline(generation)
+            except NotFoundError:  # Its models go with it, if a switch came while it was loading.
+                if generation in self.catalog.read().manifest.written:
+                    raise
+                self._encode_for_new_generations(prepared)
+                return
             prepared.documents[generation.name] = pipeline.documents(prepared.after, earlier)
-        return new
 
     def _commit(self, prepared: _Prepared, wait: bool, attempts: int = _ATTEMPTS) -> list[Outcome]:
         store, before = self.catalog.store, prepared.before
@@ -131,14 +138,9 @@ class Writer:
             for index, record in enumerate(prepared.after)
         ]
         rejections = {it.entry_id: it for it in store.commit(changes, wait=wait)} if changes else {}
-        # A rebuild that began meanwhile may have passed these entries already.
-        for generation in self._encode_for_new_generations(prepared):
-            documents = [it for each in prepared.documents[generation.name] for it in each]
-            with suppress(NotFoundError):
-                store.write_documents(generation.name, documents)
-                store.refresh()
-
         written = {record.id: record for record in prepared.after if record.id not in rejections}
+        self._catch_up(prepared, written)
+
         outcomes, again = [], []
         for edit in prepared.edits:
             rejection = rejections.get(edit.id)
@@ -148,6 +150,20 @@ class Writer:
                 reason = rejection.reason if rejection else None
                 outcomes.append(Outcome(edit.id, before.get(edit.id), written.get(edit.id), reason))
         return outcomes + (self._commit(self._prepare(again), wait, attempts - 1) if again else [])
+
+    def _catch_up(self, prepared: _Prepared, written: Mapping[str, Record]) -> None:
+        """A rebuild that began during the commit may have passed these entries already."""
+        store, known = self.catalog.store, set(prepared.documents)
+        self._encode_for_new_generations(prepared)
+        replaced = [
+            Match.of(it) for it in prepared.before.values() if it.entry and it.id in written
+        ]
+        for name in prepared.documents.keys() - known:
+            documents = [it for each in prepared.documents[name] for it in each]
+            with suppress(NotFoundError):
+                store.write_documents(name, [it for it in documents if it.entry_id in written])
+                store.delete_documents(name, replaced)
+                store.refresh()
 
 
 def earlier_documents(
