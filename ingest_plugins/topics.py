@@ -35,8 +35,8 @@ from mappings.fields import Field, Floats, Kind, Value, quantise, unit
 
 TOPICS = "topics"
 FEWEST_TEXTS = 20
+MOST_TOPICS = 48
 
-_MOST_TOPICS = 48
 _MOST_WORDS = 3_000
 _TEXT_VISITS = 6_000  # Bounds the time of a fit: passes times texts.
 _MERGE_COSINE = 0.7  # The paper's 0.5 suits word2vec. Below this, groups drift from one meaning.
@@ -132,7 +132,7 @@ class Topics(Plugin):
         model = TopicModel.fit(
             sample[:_TEXT_VISITS],
             tools.encoder.encode,
-            topics=min(_MOST_TOPICS, math.isqrt(len(sample))),
+            topics=min(MOST_TOPICS, math.isqrt(len(sample))),
             passes=min(max(_TEXT_VISITS // len(sample), 1), 5),
         )
         return model.to_bytes() if model else None

@@ -60,6 +60,7 @@ ENGINES = {
 
 
 def engine_named(name: str) -> Engine:
+    name = "elasticsearch9" if name == "elasticsearch" else name
     if name not in ENGINES:
         raise InputError(f"{name!r} is no kind of engine: choose from {', '.join(ENGINES)}")
     return ENGINES[name]

@@ -1,8 +1,8 @@
 """`askalike export` and `askalike delete`."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, BinaryIO
 
@@ -10,6 +10,7 @@ import typer
 
 from askalike.cli.options import AsJson, on_collection
 from askalike.cli.output import show, show_json, tell
+from indexer.whole_files import whole_file
 from mappings.errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
@@ -91,17 +92,8 @@ def write_export(entries: Iterable["Entry"], output: Path | None, format: str | 
         tell(f"Wrote {count:,} entries to {output}.")
 
 
-@contextmanager
-def output_stream(path: Path | None) -> Iterator[BinaryIO]:
+def output_stream(path: Path | None) -> AbstractContextManager[BinaryIO]:
     """Standard output, or a file that is replaced only once it is whole."""
-    if not path or (path.exists() and not path.is_file()):
-        with path.open("wb") if path else nullcontext(sys.stdout.buffer) as stream:
-            yield stream
-        return
-    draft = path.with_name(f"{path.name}.part")
-    try:
-        with draft.open("wb") as stream:
-            yield stream
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    if not path:
+        return nullcontext(sys.stdout.buffer)
+    return path.open("wb") if path.exists() and not path.is_file() else whole_file(path)

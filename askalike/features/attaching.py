@@ -17,6 +17,7 @@ from indexer.generations import SAMPLE_ENTRIES
 from indexer.importing import IndexReport, Policy
 from indexer.ingest import Writer
 from indexer.lease import leased
+from indexer.stores import is_engine
 from mappings.batches import sampled
 from mappings.errors import AskalikeError, BusyError, InputError, NotFoundError, StoreError
 
@@ -118,7 +119,7 @@ class Attaching(Upkeep):
 
         if url and url.rstrip("/") != self._store.location:
             return EngineClient(_SourceSettings.load(store=url).connection)
-        if "://" not in self.settings.store:
+        if not is_engine(self.settings.connection):
             raise InputError(
                 "the store is a folder, so say where the index is: askalike attach --from URL"
             )

@@ -24,6 +24,7 @@ from indexer.stores.embedded.columns import (
     nearest_vectors,
 )
 from indexer.stores.embedded.documents import Documents
+from indexer.whole_files import whole_file
 from mappings.fields import Kind
 from mappings.filters import Clause
 from mappings.store import Probe
@@ -73,7 +74,9 @@ class Segment:
                         np.save(file, values)
                         file.flush()
                         os.fsync(file.fileno())
-            (draft / "contents").write_text("\n".join(file.name for file in draft.iterdir()))
+            names = [file.name for file in draft.iterdir()]
+            with whole_file(draft / "contents") as contents:  # A power cut must not leave it empty.
+                contents.write("\n".join(names).encode())
             draft.chmod(path.parent.stat().st_mode)
             shutil.rmtree(path, ignore_errors=True)
             draft.rename(path)
