@@ -25,6 +25,12 @@ def swap(alias: str, document_id: str, source: Json, seen: Json | None) -> bytes
     return _lines({action: {"_index": alias, "_id": document_id} | _unchanged(seen)}, source)
 
 
+def update(alias: str, document_id: str, fields: Json) -> bytes:
+    """Leaves the document's other fields alone, and never makes one that is gone."""
+    target = {"_index": alias, "_id": document_id, "retry_on_conflict": 3}
+    return _lines({"update": target}, {"doc": fields})
+
+
 def delete(alias: str, document_id: str, seen: Json | None = None) -> bytes:
     return _lines({"delete": {"_index": alias, "_id": document_id} | _unchanged(seen)})
 

@@ -1,7 +1,7 @@
 """The searchable documents of each generation: writing, scanning and retrieving them."""
 
 import contextlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from indexer.stores.engine import bulk
@@ -19,7 +19,7 @@ from indexer.stores.engine.sources import (
     sources_of,
 )
 from mappings.errors import NotFoundError
-from mappings.fields import Document
+from mappings.fields import Document, Terms
 from mappings.filters import Clause
 from mappings.index_bodies import Json
 from mappings.store import Match, Probe
@@ -64,6 +64,19 @@ class Documents:
         with contextlib.suppress(NotFoundError):
             return self._in(generation, delete) if matches else {}
         return {}
+
+    def replace_facets(self, generation: str, facets: Mapping[Match, Terms]) -> None:
+        def replace(layout: Layout) -> None:
+            actions = [
+                bulk.update(layout.alias, key_of(match), {"facets": new})
+                for match, new in facets.items()
+            ]
+            for fault in filter(None, bulk.send(self._client, actions)):
+                if "document_missing_exception" not in fault.types:
+                    raise self._client.refusal(fault)
+
+        if facets:
+            self._in(generation, replace)
 
     def get(
         self, generation: str, matches: Sequence[Match], also: Sequence[Json]

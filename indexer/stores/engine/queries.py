@@ -9,7 +9,7 @@ from indexer.stores.engine.cells import RESCORED, Cells
 from indexer.stores.engine.generations import Layout
 from indexer.stores.engine.sources import match_of_key
 from mappings.fields import Field, Kind, Terms, Vector
-from mappings.filters import AnyOf, Clause
+from mappings.filters import AnyOf, Clause, Either
 from mappings.index_bodies import CELLS, FIELDS, QUESTIONS, SIGNS, Json, VectorSearch, path_of
 from mappings.store import Match, Probe
 
@@ -20,6 +20,8 @@ _MOST_CLAUSES = 1_000  # Theirs is 1,024 in a whole query.
 _FEWEST_TERMS = 16
 _GRAPH_CANDIDATES = 100  # Chosen with benchmarks/recall.py, as is the next.
 _FILTERED_REACH = 3
+# Without this, the k-NN plugin of 2.x applies a range of keywords to phrasings, and finds none.
+_IS_ENTRY = {"range": {"phrasings": {"gt": 0}}}
 
 # Vectors travel as strings, a character to a byte: a script unboxes each number of a list.
 _COSINE = """
@@ -83,6 +85,9 @@ def ranking_in(replies: Sequence[Json], limit: int) -> list[Match]:
 
 
 def _condition(clause: Clause) -> Json:
+    if isinstance(clause, Either):
+        ranges = [*map(_condition, clause.ranges)]
+        return {"bool": {"should": ranges}} if ranges else {"match_none": {}}
     if isinstance(clause, AnyOf):
         return {"terms": {"facets": clause.facets}}
     return {"range": {"facets": {"gte": clause.low, "lte": clause.high}}}
@@ -108,6 +113,8 @@ def _by_graph(
 ) -> Json:
     path, numbers = path_of(FIELDS, field), np.ascontiguousarray(vector)
     candidates = min(max(_GRAPH_CANDIDATES, 2 * limit), _MOST_HITS)
+    if conditions and search is VectorSearch.KNN_PLUGIN:
+        conditions = [*conditions, _IS_ENTRY]
     inside = {"filter": {"bool": {"filter": conditions}}} if conditions else {}
     if search is VectorSearch.DENSE_VECTOR:
         knn = {"field": path, "query_vector": numbers, "k": limit, "num_candidates": candidates}

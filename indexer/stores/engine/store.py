@@ -14,7 +14,7 @@ from indexer.stores.engine.records import Records, match_in, record_in
 from mappings.connection import Connection
 from mappings.entries import Record
 from mappings.errors import StoreError
-from mappings.fields import Document, Field
+from mappings.fields import Document, Field, Terms
 from mappings.filters import Clause
 from mappings.index_bodies import VectorSearch, records_body
 from mappings.store import (
@@ -119,6 +119,9 @@ class EngineStore:
 
     def delete_documents(self, generation: str, matches: Sequence[Match]) -> None:
         _raise_for("delete", self._documents.delete(generation, matches, refresh=False))
+
+    def replace_facets(self, generation: str, facets: Mapping[Match, Terms]) -> None:
+        self._documents.replace_facets(generation, facets)
 
     def scan_documents(self, generation: str, fields: Collection[str]) -> Iterator[Document]:
         return self._documents.scan(generation, fields)
