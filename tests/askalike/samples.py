@@ -26,6 +26,12 @@ def questions_of(collection):
     return {entry.id: entry.question for entry in collection.entries()}
 
 
+def nearest(collection, query):
+    """The id of the entry nearest by vector, in a list; whatever the second stage makes of it."""
+    hits = collection.search(query, top=10, explain=True).hits
+    return [hit.id for hit in hits if hit.explanation.sources.get("embedding") == 1]
+
+
 def assert_whole(collection):
     """Every entry has its documents in the generation in use, and no other entry can be found."""
     settings = collection.settings

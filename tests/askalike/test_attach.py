@@ -1,4 +1,5 @@
 import json
+import random
 import tracemalloc
 
 import pytest
@@ -11,10 +12,11 @@ from askalike import Collection, ConflictError, InputError, NotFoundError, Store
 from askalike.cli import app
 from indexer.attaching import scan, sync
 from indexer.attaching.attachments import Attachment, query_of
+from tests.askalike.processes import kill_at
 from tests.askalike.samples import (
     Interrupting,
-    StoppedError,
     assert_whole,
+    nearest,
     question,
     questions_of,
     watch_encoding,
@@ -93,7 +95,7 @@ def test_an_index_is_searchable_beside_itself_and_later_syncs_take_only_changes(
     before = forum.state()
     with Collection(collection_name, store=engine_url) as faq:
         assert faq.attach(forum.name, field="title", query="status:open").added == 12
-        assert faq.search("how can I reset my calendar").hits[0].id == "p3"
+        assert nearest(faq, "resetting the calendar") == ["p3"]
         assert forum.state() == before
 
         edited, new = "Where is the nearest bakery?", "Can dogs travel by train?"
@@ -149,6 +151,21 @@ def test_a_field_is_found_however_its_levels_are_written(levels):
         name = f"{key}.{name}"
     attachment = Attachment("posts", "posts", None, [name], None, None, [], {})
     assert attachment.values_in(document) == {name: "found"}
+
+
+def test_windows_pair_each_document_with_its_entry(local, forum, monkeypatch):
+    monkeypatch.setattr(sync, "WINDOW", 3)
+    chance, expected = random.Random(0), {id: it["title"] for id, it in posts(12).items()}
+    ids = [*expected, "P", "p", "p1 ", "é", "中", "\uff21", "😀", "0", "10", "9"]
+    for _ in range(4):
+        changes = {
+            id: chance.choice([None, question(chance.randrange(99))])
+            for id in chance.sample(ids, 12)
+        }
+        forum.write({id: title and {"title": title} for id, title in changes.items()})
+        expected = {id: title for id, title in (expected | changes).items() if title}
+        local.attach(forum.name, field="title", url=forum.url, force=True)
+        assert questions_of(local) == expected
 
 
 def test_many_deletions_need_force_and_do_not_hold_up_additions(attached, forum):
@@ -257,19 +274,15 @@ def test_credentials_are_not_kept_and_the_stores_are_not_sent_elsewhere(
     assert proxy.requests[-1].headers["authorization"] == "ApiKey for-the-source"
 
 
-def test_an_interrupted_attach_goes_on_without_encoding_again(local, forum, monkeypatch):
-    monkeypatch.setattr(sync, "WINDOW", 5)
-    local.progress = Interrupting("Indexing", after=5)
-    with pytest.raises(StoppedError):
-        local.attach(forum.name, field="title", url=forum.url)
+def test_a_killed_attach_goes_on_without_encoding_again(local, forum, monkeypatch):
+    kill_at("Indexing", 1, local, "attach", index=forum.name, field="title", url=forum.url)
     done = set(questions_of(local).values())
-    assert len(done) == 5
+    assert len(done) == 10
     assert local.status().last_sync == {forum.name: None}
 
     encoded = watch_encoding(monkeypatch)
-    forum.write({"p9": None})
-    assert local.sync().added == 6
-    assert sorted(encoded) == sorted({question(n) for n in range(12) if n != 9} - done)
+    assert local.sync().added == 2
+    assert sorted(encoded) == sorted({question(n) for n in range(12)} - done)
 
 
 def test_memory_does_not_grow_with_the_index(local, forum, monkeypatch):

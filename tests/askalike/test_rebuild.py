@@ -22,6 +22,7 @@ from tests.askalike.samples import (
     StoppedError,
     assert_whole,
     entries,
+    nearest,
     question,
     questions_of,
     watch_encoding,
@@ -121,17 +122,13 @@ def test_a_rebuild_under_traffic_survives_a_kill_and_can_be_undone(store_locatio
 
 
 def test_a_collection_that_only_searches_notices_a_switch(store_location, collection_name):
-    def found_by_meaning():
-        hits = service.search("狗可以坐火车吗", explain=True).hits
-        return [hit.id for hit in hits if hit.explanation.sources.get("embedding") == 1]
-
     service = Collection(collection_name, store=store_location)
     service.add([*entries(3), {"id": "dogs", "question": "Can dogs travel by train?"}])
-    assert found_by_meaning() == []
+    assert nearest(service, "狗可以坐火车吗") == []
     assert finished(call, service, "rebuild", {"encoder": "multilingual"}) == (0, [])
-    assert found_by_meaning() == ["dogs"]
+    assert nearest(service, "狗可以坐火车吗") == ["dogs"]
     Collection(settings=service.settings).roll_back()
-    assert found_by_meaning() == []
+    assert nearest(service, "狗可以坐火车吗") == []
 
 
 def test_a_refit_and_the_way_back_encode_only_what_they_lack(local, monkeypatch):
