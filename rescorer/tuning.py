@@ -32,12 +32,19 @@ def check_can_train() -> None:
 
 def fine_tuned(examples: Sequence[Example], progress: Progress) -> bytes:
     """Always from the shipped MIMM, which has met no held-out text and no entry since deleted."""
+    import torch
+
     from rescorer.training import Schedule, Trainer
 
     trainer = Trainer.from_bundle(shipped_matcher().bundle)
     device = "GPU" if next(trainer.network.parameters()).is_cuda else "CPU"
     progress.inform(f"Training MIMM on {len(examples):,} pairs, on the {device}.")
-    trainer.fit(examples, Schedule(_EPOCHS, _BATCH, _RATE, _WORD_RATE), progress)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # The matrices are small, and a pool spins against searches.
+    try:
+        trainer.fit(examples, Schedule(_EPOCHS, _BATCH, _RATE, _WORD_RATE), progress)
+    finally:
+        torch.set_num_threads(threads)
     return trainer.bundle()
 
 

@@ -30,7 +30,8 @@ def files_of(labelled: Labelled) -> list[Input]:
         return inputs([os.fspath(labelled)])
     if isinstance(labelled, Input):
         return [labelled]
-    rows = list(labelled)
+    if not (rows := list(labelled)):
+        raise InputError("there are no rows")
     if not all(isinstance(row, Mapping) for row in rows):
         raise InputError("give a file, or a list of dictionaries with the columns of one")
     try:

@@ -114,6 +114,7 @@ class Evaluating(Upkeep, Searching, Comparing):
     def _attempt(self, cases: "Sequence[Case]", precision: float | None = None) -> "list[Attempt]":
         from askalike.evaluation.searches import Attempt
 
+        self._catalog.read()  # Or a first batch would be encoded for an older manifest.
         queries = [it.query for it in cases]
         results = self.search_many(queries, top=self.settings.depth, precision=precision)
         self.progress.begin("Searching", len(cases))

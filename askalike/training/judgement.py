@@ -39,8 +39,12 @@ class TrainingReport:
     def of(
         cls, use: Use, examples: int, before: Sequence[Outcome], after: Sequence[Outcome]
     ) -> Self:
-        """Better is no less accurate, with a loss that is lower by over its standard error."""
-        old, new = Scores.of(before), Scores.of(after)
-        gains = [one.loss - other.loss for one, other in zip(before, after, strict=True)]
-        is_clear = fmean(gains) > stdev(gains) / math.sqrt(len(gains))
-        return cls(use, examples, len(gains), old, new, is_clear and new.accuracy >= old.accuracy)
+        scores = Scores.of(before), Scores.of(after)
+        return cls(use, examples, len(before), *scores, is_better(before, after))
+
+
+def is_better(before: Sequence[Outcome], after: Sequence[Outcome]) -> bool:
+    """No less accurate, with a loss that is lower by over its standard error."""
+    gains = [one.loss - other.loss for one, other in zip(before, after, strict=True)]
+    is_clear = fmean(gains) > stdev(gains) / math.sqrt(len(gains))
+    return is_clear and Scores.of(after).accuracy >= Scores.of(before).accuracy
