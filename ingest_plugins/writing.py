@@ -26,14 +26,11 @@ _stemming = threading.Lock()
 
 def fold(text: str) -> str:
     """Strip markup but keep code; fold full-width and traditional forms; keep letter case."""
-    if not text.isascii() or not text.isprintable():
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("’", "'")
-        if HAN.search(text):
-            text = _simplifier().convert(text)
-    if _HTML.search(text):
-        text = _html_text(text)
+    text = _plain_forms(text)
+    if _HTML.search(text):  # Entities, such as &rsquo;, bring forms that were not there before.
+        text = _plain_forms(_html_text(text))
     elif "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = _plain_forms(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
     text = _MARKDOWN_MARK.sub("", _MARKDOWN_LINK.sub(r"\1", text))
     return " ".join(text.split())
 
@@ -51,6 +48,13 @@ def stem(word: str) -> str:
 def stem_key(word: str) -> str:
     """The key under which a lexicon finds the base form of a regular inflection."""
     return f"~{stem(word)}"
+
+
+def _plain_forms(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("’", "'")
+    return str(_simplifier().convert(text)) if HAN.search(text) else text
 
 
 def _html_text(markup: str) -> str:
