@@ -9,7 +9,8 @@ from mappings.entries import digest_of
 from mappings.errors import NotReadyError
 
 _FOLDER_REVISION = "files-"
-_MODEL_SUFFIXES = (".json", ".safetensors", ".onnx")
+# A large ONNX model keeps its weights beside the graph, in model.onnx_data or model.onnx.data.
+_MODEL_SUFFIXES = (".json", ".safetensors", ".onnx", ".onnx_data", ".data")
 
 
 @dataclass(frozen=True, slots=True)
