@@ -154,4 +154,6 @@ def _hownet_lines(folder: Path, *patterns: str) -> list[str]:
         raise InputError(f"ASKALIKE_HOWNET names {folder}, which has no {' or '.join(patterns)}")
     data = files[0].read_bytes()
     data = gzip.decompress(data) if files[0].suffix == ".gz" else data
-    return str(from_bytes(data, cp_isolation=["utf_8", "gb18030"]).best()).splitlines()
+    # Its lines are so full of symbols that any threshold could take them for noise.
+    readings = from_bytes(data, threshold=float("inf"), cp_isolation=["utf_8", "gb18030"])
+    return str(readings.best()).splitlines()
