@@ -170,12 +170,16 @@ class Import:
                 proposed = {new_id(self._source, row, attempt): row for row in rows}
                 records = self._store.read_records(proposed)
                 for entry_id, row in proposed.items():
-                    holder = entry_id in records and records[entry_id].entry
-                    if entry_id not in taken and (
-                        not holder or holder.digest() == row.imported.content
-                    ):
+                    if entry_id not in taken and self._is_free(records.get(entry_id), row.imported):
                         self._ids[row.number] = entry_id
                 rows, attempt = [row for row in rows if row.number not in self._ids], attempt + 1
+
+    def _is_free(self, record: Record | None, imported: Imported) -> bool:
+        """The id is unused, or holds this very row and no other source has taken it over."""
+        if not record or not record.entry:
+            return True
+        is_taken_over = self._source and self._is_foreign(record, imported)
+        return record.entry.digest() == imported.content and not is_taken_over
 
     def _check_owners(self, claims: dict[str, str | None]) -> None:
         named = (row for row in self.staging.staged if row.id is not None)

@@ -16,6 +16,7 @@ from indexer.importing import Import, IndexReport, Policy, deleted, edited
 from indexer.ingest import BATCH_PHRASINGS, Decide, Edit, Outcome, Writer
 from indexer.readers import Input, ReadOptions, inputs, read_entries, rows_of
 from indexer.staging import Staging
+from ingest_plugins.encoder import load_encoder, pin_of
 from mappings.batches import batched, sampled
 from mappings.entries import Entry, Record, Row, Skipped
 from mappings.errors import ConflictError, InputError, NotFoundError, StoreError
@@ -162,6 +163,8 @@ class Editing(Upkeep):
                 sample = sampled(chain(*(it.entries for it in imports)), SAMPLE_ENTRIES)
                 size = sum(it.staging.phrasings for it in imports)
                 encoded = self._generations.create(self._wishes(), sample, fit_for=size)
+            elif wished := self.settings.encoder:  # A mistyped name should stop every write.
+                load_encoder(pin_of(wished, self.settings.resources), self.settings.resources)
             writer = Writer(self._catalog, as_of, encoded)
             self.progress.begin("Indexing", sum(it.size() for it in imports))
             report = IndexReport()
