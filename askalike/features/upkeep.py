@@ -93,8 +93,11 @@ class Upkeep(Core):
 
     def set_synonyms(self, groups: Iterable[Iterable[str]]) -> None:
         """Replace the synonym list, and encode again the texts that it changes."""
-        write_decision(self._store, SynonymList(checked_synonyms(groups)))
-        if self.exists():
+        synonyms = SynonymList(checked_synonyms(groups))
+        if published := self._catalog.find():
+            self._catalog.pipeline(published.manifest.active)  # An unready host writes nothing.
+        write_decision(self._store, synonyms)
+        if published:
             self.maintain()
 
     def feedback(self, query: str, entry_id: str, *, right: bool = True) -> None:
