@@ -30,7 +30,6 @@ from mappings.errors import AskalikeError
 app = typer.Typer(
     help="Semantic FAQ search and duplicate-question detection, in English and Chinese.",
     add_completion=False,
-    no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -80,8 +79,17 @@ def _before_any_command(
 def main() -> None:
     # The matrices here are small: a thread pool would only spin against the engine and the encoder.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    arguments = None if sys.argv[1:] else ["--help"]
     try:
-        app(prog_name="askalike")
-    except (AskalikeError, OSError) as error:
-        print(f"askalike: {printable(str(error))}", file=sys.stderr)
+        sys.exit(app(arguments, prog_name="askalike", standalone_mode=False) or 0)
+    except typer.Abort:
         sys.exit(1)
+    except typer.TyperException as error:
+        _fail(error.format_message(), error.exit_code)
+    except (AskalikeError, OSError) as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, code: int) -> None:
+    print(f"askalike: {printable(message)}", file=sys.stderr)
+    sys.exit(code)

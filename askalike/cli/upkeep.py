@@ -76,7 +76,9 @@ def synonyms(
         lines = (it.text for each in files for it in read_queries(each, ReadOptions(format="text")))
         cells = (re.split(r"[,，、;；=\t]", line) for line in lines if not line.startswith("#"))
         groups = ([name for cell in each if (name := cell.strip().strip('"'))] for each in cells)
-        collection.set_synonyms(filter(None, groups))
+        if not (listed := list(filter(None, groups))) and not clear:
+            raise InputError(f"{file} holds no synonyms; --clear removes them all")
+        collection.set_synonyms(listed)
     for group in collection.synonyms():
         if as_json:
             show_json({"synonyms": group})
