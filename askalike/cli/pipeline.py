@@ -23,7 +23,9 @@ def pipeline(
     name: Annotated[str, typer.Option("--name", metavar="NAME")] = "askalike",
     allow_private: Annotated[
         bool,
-        typer.Option("--allow-private", help="Let the cluster's connectors call private addresses."),
+        typer.Option(
+            "--allow-private", help="Let the cluster's connectors call private addresses."
+        ),
     ] = False,
     store: StoreLocation = None,
     as_json: AsJson = False,

@@ -26,7 +26,6 @@ def worker(
 ) -> None:
     """Run the service's jobs. Needs ASKALIKE_BROKER."""
     celery = _celery(store)
-    tell("Starting a worker.")
     running = celery.Worker(
         hostname=f"askalike-{os.getpid()}@{socket.gethostname()}",
         pool="prefork",

@@ -73,4 +73,5 @@ class Workers:
         self.app.send_task(TAKE_TURN, arguments, countdown=countdown)
 
     def _resume(self, **_: Any) -> None:
+        logger.info("The worker is ready.")
         self.app.send_task(TICK, kwargs={"scheduled": False})

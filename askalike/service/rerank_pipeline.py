@@ -135,6 +135,9 @@ def _try(client: EngineClient, model: str, pipeline: RerankPipeline) -> None:
 
 
 def _remove(client: EngineClient, model: str) -> None:
-    for method, path in (("POST", f"{_MODELS}/{model}/_undeploy"), ("DELETE", f"{_MODELS}/{model}")):
+    for method, path in (
+        ("POST", f"{_MODELS}/{model}/_undeploy"),
+        ("DELETE", f"{_MODELS}/{model}"),
+    ):
         with suppress(RefusedError):
             client.request(method, path)
