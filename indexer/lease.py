@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 import orjson
 
@@ -32,7 +33,7 @@ class Lease:
     def take(self) -> None:
         item = self._store.read_item(self._key)
         if not item or self._is_own(item) or _is_abandoned(item):
-            holder = {"owner": self._owner, "host": socket.gethostname(), "process": os.getpid()}
+            holder = {"owner": self._owner, "host": _host(), "process": os.getpid()}
             value = orjson.dumps(holder | {"until": time.time() + _SECONDS})
             with contextlib.suppress(ConflictError):
                 self._store.write_item(self._key, value, replaces=item.version if item else None)
@@ -74,11 +75,18 @@ def leased(store: Store, work: str) -> Iterator[Lease]:
         lease.release()
 
 
+def _host() -> str:
+    """Containers can share a name without seeing each other's processes."""
+    with contextlib.suppress(OSError):
+        return f"{socket.gethostname()} {Path('/proc/self/ns/pid').readlink()}"
+    return socket.gethostname()
+
+
 def _is_abandoned(item: Item) -> bool:
     holder = orjson.loads(item.value)
     if holder["until"] < time.time():
         return True
-    if holder["host"] != socket.gethostname():
+    if holder["host"] != _host():
         return False
 
     import psutil

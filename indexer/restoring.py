@@ -51,7 +51,7 @@ class Restore:
         load_encoder(Pin(recipe.encoder, recipe.encoder_revision), catalog.resources)
 
         if not is_resumed:
-            if catalog.name in catalog.store.collections():
+            if catalog.store.item_keys("") or catalog.store.generations():
                 with leased(catalog.store, _RESTORE):  # The lease goes with the collection.
                     catalog.store.destroy()
             catalog.store.write_item(_UNFINISHED, backup_id, replaces=None)

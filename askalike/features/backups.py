@@ -3,21 +3,16 @@
 import os
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from askalike.features.upkeep import Upkeep
+from indexer.backup import Backup, Contents, write_backup
+from indexer.restoring import Restore, is_half_restored
 from mappings.errors import ConflictError, InputError
-
-if TYPE_CHECKING:
-    from indexer.backup import Contents
 
 
 class Backups(Upkeep):
-    def backup(self, path: str | os.PathLike[str]) -> "Contents":
+    def backup(self, path: str | os.PathLike[str]) -> Contents:
         """Write every original and every model to one file, while searches and writes go on."""
-        from indexer.backup import write_backup
-        from indexer.restoring import is_half_restored
-
         if is_half_restored(self._store):
             raise ConflictError(
                 f"{self.name!r} is only partly restored; run `askalike restore` again first"
@@ -29,15 +24,12 @@ class Backups(Upkeep):
 
     def restore(
         self, path: str | os.PathLike[str], *, overwrite: bool = False, encoder: str | None = None
-    ) -> "Contents":
+    ) -> Contents:
         """Make this collection from a backup, or go on with an interrupted restore of it.
 
         `overwrite` first deletes whatever the collection has. `encoder` takes the place of the
         backup's own.
         """
-        from indexer.backup import Backup
-        from indexer.restoring import Restore
-
         with closing(Backup(Path(path).expanduser())) as backup:
             restore = Restore(self._catalog, backup, self.progress)
             restore.run(encoder or self.settings.encoder, overwrite=overwrite)

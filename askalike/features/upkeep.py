@@ -12,6 +12,7 @@ from indexer.decisions import read_decisions, write_decision
 from indexer.generations import Generations
 from indexer.lease import leased
 from indexer.recipes import Wishes
+from indexer.restoring import is_half_restored
 from ingest_plugins.writing import fold
 from mappings import limits
 from mappings.decisions import Feedback, SynonymList
@@ -45,6 +46,8 @@ class Status:
 class Upkeep(Core):
     def status(self) -> Status:
         manifest, counts = self._catalog.read().manifest, self._store.count()
+        if is_half_restored(self._store):
+            self.progress.note("A restore has not finished. If it was stopped, run it again.")
         recipe = manifest.active.recipe
         return Status(
             collection=self.name,

@@ -119,12 +119,16 @@ def test_a_collection_with_data_is_replaced_only_when_told(original, file, used)
     assert "mine" not in [hit.id for hit in running.search("parking").hits]
 
 
-def test_a_killed_restore_goes_on_and_keeps_later_writes(original, file, empty, monkeypatch):
+def test_a_killed_restore_goes_on_and_keeps_later_writes(
+    original, file, empty, monkeypatch, caplog
+):
     kill_at("Restoring", 15, empty, "restore", arguments=[file])
     done = questions_of(empty)
     assert 15 <= len(done) < 39
     with pytest.raises(ConflictError, match="partly restored"):
         empty.backup(file)
+    empty.status()
+    assert "has not finished" in caplog.text
     empty.delete("e0")
 
     encoded = watch_encoding(monkeypatch)
