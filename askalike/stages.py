@@ -1,7 +1,9 @@
 """Both stages of a collection, wired as one version of its manifest says."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import orjson
@@ -9,8 +11,9 @@ from cachetools import LRUCache
 from safetensors.numpy import load
 
 from indexer.catalog import Catalog, Published
-from indexer.retrieval import CACHED_PHRASINGS, Retriever
+from indexer.retrieval import CACHED_PHRASINGS, Request, Retriever, Shortlist
 from ingest_plugins.encoder import ENGLISH
+from mappings.candidates import Candidate
 from mappings.store import Indexed
 from rescorer.comparer import Comparer, shipped_head
 from rescorer.matcher import Matcher, shipped_matcher
@@ -100,9 +103,37 @@ class Stages:
                 self._profiles[key] = profile
         return profile
 
+    def shortlist(self, query: Phrasing, request: Request, depth: int) -> Shortlist:
+        """The first stage's, and the entries that this very query was confirmed for."""
+        found = self.retriever.shortlist(request, depth)
+        candidates = list(found.candidates)
+        confirmed = self._confirmed_entries.get(_letters(query.text), set())
+        if missed := confirmed - {it.indexed.record.id for it in candidates}:
+            records = self._catalog.store.read_records(sorted(missed)).values()
+            # Each is sought by its own question, so that the request's filter holds for it too.
+            for own in self.queries([it.entry.question for it in records if it.entry]):
+                nearest = self.retriever.shortlist(replace(request, values=own.values), depth)
+                for it in nearest.candidates:
+                    if it.indexed.record.id in missed:
+                        missed.remove(it.indexed.record.id)
+                        candidates.append(Candidate(it.indexed, {}))
+        return replace(found, candidates=candidates)
+
+    @cached_property
+    def _confirmed_entries(self) -> Mapping[str, set[str]]:
+        entries = defaultdict(set)
+        for entry_id, queries in self._confirmed_queries.items():
+            for query in queries:
+                entries[_letters(query)].add(entry_id)
+        return entries
+
     @cached_property
     def _confirmed_queries(self) -> Mapping[str, Sequence[str]]:
         return dict(orjson.loads(self._model(CONFIRMED_QUERIES) or b"{}"))
 
     def _model(self, name: str) -> bytes | None:
         return self._catalog.read_blob(key) if (key := self.manifest.models.get(name)) else None
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold())) or text
