@@ -52,7 +52,7 @@ class Document:
     """How many documents this revision has."""
     text: str
     facets: Terms
-    """The entry's metadata, from `mappings.filters.facets_of`."""
+    """The entry's metadata, from `mappings.filters.facets_of`, and its cluster."""
     values: Mapping[str, Value]
     """By field name. A field that has nothing to say about this text is absent."""
 

@@ -22,7 +22,7 @@ Filter = Mapping[str, Any]
 """Keys to a value, a list of values (any of them), or a range such as `{"gte": 3, "lt": 9}`."""
 
 _BOUNDS = ("gt", "gte", "lt", "lte")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _LAST_MOMENT_OF_DAY = 86_400 - 1e-6
 _LONGEST_FACET = 200  # Longer keys and values are digested: the engines cap a keyword's size.
@@ -43,7 +43,14 @@ class Between:
     high: str
 
 
-Clause = AnyOf | Between
+@dataclass(frozen=True, slots=True)
+class Either:
+    """Holds for a document that satisfies one of these ranges."""
+
+    ranges: tuple[Between, ...]
+
+
+Clause = AnyOf | Between | Either
 
 
 def facets_of(metadata: Metadata) -> Terms:

@@ -11,6 +11,7 @@ METADATA_DEPTH = 16
 FILTER_VALUES = 1_000
 HITS = 1_000
 SYNONYMS = 5_000
+CLUSTERS = 1_000
 
 FILE_BYTES = 4_000_000_000  # A file that is read line by line, once decompressed.
 DOCUMENT_BYTES = 200_000_000  # A file that is read whole: JSON, YAML, Markdown or a workbook.

@@ -50,6 +50,15 @@ class Generation:
 
 
 @dataclass(frozen=True, slots=True)
+class Clustering:
+    """The published run. See `mappings.memberships`."""
+
+    run: int
+    model: str
+    """The blob that gives a new entry its cluster."""
+
+
+@dataclass(frozen=True, slots=True)
 class Manifest:
     active: Generation
     building: Generation | None = None
@@ -64,7 +73,12 @@ class Manifest:
     """A digest of what else that fit rested on."""
     has_answers: bool = False
     """False for a forum, where a blank answer is no reason to hold a verdict back."""
+    clustering: Clustering | None = None
     format: int = FORMAT
+
+    @property
+    def cluster_run(self) -> int:
+        return self.clustering.run if self.clustering else 0
 
     @property
     def written(self) -> list[Generation]:
@@ -78,7 +92,8 @@ class Manifest:
     def blobs(self) -> set[str]:
         lexicons = (key for it in self.kept for key in it.recipe.lexicons.values())
         fits = (plugin.fitted for it in self.kept for plugin in it.plugins.values())
-        return {*lexicons, *filter(None, fits), *self.models.values()}
+        clusters = [self.clustering.model] if self.clustering else []
+        return {*lexicons, *filter(None, fits), *self.models.values(), *clusters}
 
     def to_json(self) -> bytes:
         return orjson.dumps(self)
@@ -91,6 +106,8 @@ class Manifest:
                 f"the collection has format {stored['format']}, and this askalike reads up to "
                 f"format {FORMAT}; upgrade askalike"
             )
+        if clustering := stored.get("clustering"):
+            stored["clustering"] = Clustering(**clustering)
         roles = ("active", "building", "previous")
         return cls(**stored | {role: stored[role] and _generation(stored[role]) for role in roles})
 

@@ -176,6 +176,12 @@ class Store(Protocol):
 
     def delete_documents(self, generation: str, matches: Sequence[Match]) -> None: ...
 
+    def replace_facets(self, generation: str, facets: Mapping[Match, Terms]) -> None:
+        """Change nothing else in those revisions' documents, and pass over any that are gone.
+
+        Filters go by the new facets from the next `refresh`.
+        """
+
     def scan_documents(self, generation: str, fields: Collection[str]) -> Iterator[Document]:
         """Stream every document, stale ones too, with the values of the named fields only.
 

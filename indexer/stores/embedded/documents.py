@@ -2,7 +2,7 @@
 
 import secrets
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
@@ -12,11 +12,12 @@ import orjson
 from numpy.typing import NDArray
 
 from mappings.errors import NotFoundError
-from mappings.fields import Document, Field, Kind, Value
-from mappings.filters import AnyOf, Clause
+from mappings.fields import Document, Field, Kind, Terms, Value
+from mappings.filters import AnyOf, Clause, Either
 from mappings.store import Match
 
 _KEY = "entry_id, revision, position"
+_REVISION = "WHERE entry_id = ? AND revision = ?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,21 +86,19 @@ class Documents:
         self._set("last_document", self.last_document + len(ordered))
 
     def delete(self, revisions: Sequence[tuple[str, int]]) -> None:
-        where = f"FROM documents_{self.token} WHERE entry_id = ? AND revision = ?"
         for revision in revisions:
-            found = self.connection.execute(
-                f"SELECT number, facets {where} AND position = 0", revision
-            )
-            for first, facets in found.fetchall():
-                self.connection.execute(f"DELETE {where}", revision)
-                self.connection.executemany(
-                    f"DELETE FROM facets_{self.token} WHERE facet = ? AND first = ?",
-                    ((facet, first) for facet in orjson.loads(facets)),
-                )
-                logged = self.connection.execute(
-                    f"INSERT INTO deletions_{self.token} (first) VALUES (?)", [first]
-                )
-                self._set("last_deletion", logged.lastrowid or 0)
+            if first := self._refile(revision, ()):
+                self.connection.execute(f"DELETE FROM documents_{self.token} {_REVISION}", revision)
+                self._log_deletion(first)
+
+    def replace_facets(self, facets: Mapping[Match, Terms]) -> None:
+        update = f"UPDATE documents_{self.token} SET facets = ? {_REVISION}"
+        for match, new in facets.items():
+            if self._refile(revision := (match.entry_id, match.revision), new):
+                self.connection.execute(update, [orjson.dumps(new), *revision])
+        # Moving the log on, with nothing in it, makes every view drop the filters that it holds.
+        self._log_deletion(0)
+        self.connection.execute(f"DELETE FROM deletions_{self.token} WHERE first = 0")
 
     def mark_snapshot(self, last_document: int, last_deletion: int) -> None:
         self._set("snapshot_document", last_document)
@@ -131,6 +130,8 @@ class Documents:
 
     def satisfying(self, clause: Clause) -> NDArray[np.int64]:
         table = f"facets_{self.token}"
+        if isinstance(clause, Either):
+            return np.concatenate([np.empty(0, int), *map(self.satisfying, clause.ranges)])
         if isinstance(clause, AnyOf):
             marks = ", ".join("?" * len(clause.facets))
             return self._groups(f"{table} WHERE facet IN ({marks})", clause.facets)
@@ -149,6 +150,23 @@ class Documents:
         return {
             number: Match(entry_id, revision, size) for number, entry_id, revision, size in rows
         }
+
+    def _refile(self, revision: tuple[str, int], facets: Terms) -> int | None:
+        """File a revision under these facets alone. Returns its group, if it has documents."""
+        query = f"SELECT number, facets FROM documents_{self.token} {_REVISION} AND position = 0"
+        if not (row := self.connection.execute(query, revision).fetchone()):
+            return None
+        first, old, table = int(row[0]), set(orjson.loads(row[1])), f"facets_{self.token}"
+        for facet in old.difference(facets):
+            query = f"DELETE FROM {table} WHERE facet = ? AND first = ?"
+            self.connection.execute(query, [facet, first])
+        for facet in set(facets) - old:
+            self.connection.execute(f"INSERT INTO {table} VALUES (?, ?)", [facet, first])
+        return first
+
+    def _log_deletion(self, first: int) -> None:
+        query = f"INSERT INTO deletions_{self.token} (first) VALUES (?)"
+        self._set("last_deletion", self.connection.execute(query, [first]).lastrowid or 0)
 
     def _groups(self, source: str, arguments: Sequence[object]) -> NDArray[np.int64]:
         query = f"SELECT json_group_array(first) FROM {source}"  # Far quicker than a row for each.

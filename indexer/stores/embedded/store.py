@@ -4,7 +4,7 @@ import secrets
 import shutil
 import sqlite3
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from indexer.stores.embedded.documents import Documents
 from indexer.stores.embedded.view import Segment, View, snapshot_path
 from mappings.entries import Record
 from mappings.errors import ConflictError, StoreError
-from mappings.fields import Document, Field
+from mappings.fields import Document, Field, Terms
 from mappings.filters import Clause
 from mappings.store import (
     MANIFEST_KEY,
@@ -161,6 +161,10 @@ class EmbeddedStore:
         with self._database.writing() as connection:
             if documents := Documents.find(connection, generation):
                 documents.delete([(match.entry_id, match.revision) for match in matches])
+
+    def replace_facets(self, generation: str, facets: Mapping[Match, Terms]) -> None:
+        with self._database.writing() as connection:
+            Documents.open(connection, generation).replace_facets(facets)
 
     def scan_documents(self, generation: str, fields: Collection[str]) -> Iterator[Document]:
         after = "", 0, 0

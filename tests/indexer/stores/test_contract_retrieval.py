@@ -4,7 +4,7 @@ import numpy as np
 
 from mappings import limits
 from mappings.fields import Document, quantise, unit
-from mappings.filters import facets_of
+from mappings.filters import Between, Either, facets_of
 from mappings.store import MANIFEST_KEY, Probe
 from tests.indexer.stores.samples import (
     BANDS,
@@ -17,6 +17,7 @@ from tests.indexer.stores.samples import (
     documents_of,
     found,
     match_of,
+    plain,
     probe,
     put,
     record_of,
@@ -206,3 +207,29 @@ def test_a_generation_fitted_to_many_phrasings_and_equal_vectors_finds_each_entr
     for record in records[:5]:
         assert found(blank, probe(record.id), limit=3)[0] == record.id
     assert len(found(blank, probe("anything", TOPICS), limit=15)) == 15
+
+
+def test_replacing_facets_changes_what_filters_find_and_nothing_else(store):
+    one, other = record_of("a", "red fox", "red dog", metadata={"k": 1}), record_of("b", "red hen")
+    add(store, one, other)
+    assert found(store, None, filter={"k": 2}) == []
+
+    gone = match_of(record_of("b", revision=0))
+    store.replace_facets("g1", dict.fromkeys([match_of(one), gone], facets_of({"k": 2})))
+    store.refresh()
+
+    assert found(store, None, filter={"k": 1}) == []
+    for field in SEARCHED:
+        assert found(store, probe("red dog", field), filter={"k": 2}) == ["a"]
+    moved = record_of("a", "red fox", "red dog", metadata={"k": 2})
+    held = store.scan_documents("g1", [field.name for field in FIELDS])
+    assert plain(held) == plain([*documents_of(moved), *documents_of(other)])
+    assert store.read_records(["a"]) == {"a": one}
+
+
+def test_either_of_several_ranges_finds_what_each_does(store):
+    add(store, *(record_of(id, metadata={"k": id}) for id in "abc"))
+    a, c = (Between(*2 * facets_of({"k": id})) for id in "ac")
+    for ranges, wanted in [((a, c), ["a", "c"]), ((), [])]:
+        (ranking,) = store.retrieve("g1", [None], [Either(ranges)], 10).rankings
+        assert [match.entry_id for match in ranking] == wanted
