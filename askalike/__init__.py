@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from askalike.results import Hit, SearchResult
     from askalike.settings import Settings
     from askalike.training.judgement import TrainingReport
+    from indexer.grouping.results import Cluster, DuplicateGroup, DuplicatePair, Gap, Page
     from indexer.importing import IndexReport
     from indexer.readers import ReadOptions
     from ingest_plugins.plugin import Plugin, Role
@@ -33,13 +34,18 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
+    "Cluster": "indexer.grouping.results",
     "Collection": "askalike.collection",
     "Comparison": "rescorer.comparer",
+    "DuplicateGroup": "indexer.grouping.results",
+    "DuplicatePair": "indexer.grouping.results",
     "Entry": "mappings.entries",
     "Field": "mappings.fields",
+    "Gap": "indexer.grouping.results",
     "Hit": "askalike.results",
     "IndexReport": "indexer.importing",
     "Kind": "mappings.fields",
+    "Page": "indexer.grouping.results",
     "PairEvaluation": "askalike.evaluation.pairs",
     "Plugin": "ingest_plugins.plugin",
     "Progress": "mappings.progress",
@@ -54,12 +60,16 @@ _HOMES = {
 __all__ = [
     "AskalikeError",
     "BusyError",
+    "Cluster",
     "Collection",
     "Comparison",
     "ConflictError",
+    "DuplicateGroup",
+    "DuplicatePair",
     "Entry",
     "Field",
     "FormatError",
+    "Gap",
     "Hit",
     "IndexReport",
     "InputError",
@@ -67,6 +77,7 @@ __all__ = [
     "LimitError",
     "NotFoundError",
     "NotReadyError",
+    "Page",
     "PairEvaluation",
     "Plugin",
     "Progress",

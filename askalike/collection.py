@@ -3,9 +3,12 @@
 from askalike.features.asking import Asking
 from askalike.features.attaching import Attaching
 from askalike.features.backups import Backups
+from askalike.features.clustering import Clustering
 from askalike.features.comparing import Comparing
+from askalike.features.deduplicating import Deduplicating
 from askalike.features.downloading import Downloading
 from askalike.features.editing import Editing
+from askalike.features.gaps import Gaps
 from askalike.features.index_bodies import IndexBodies
 from askalike.features.searching import Searching
 from askalike.features.training import Training
@@ -18,6 +21,9 @@ class Collection(
     IndexBodies,
     Downloading,
     Training,
+    Deduplicating,
+    Clustering,
+    Gaps,
     Searching,
     Asking,
     Comparing,

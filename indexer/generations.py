@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from indexer.catalog import Catalog
+from indexer.grouping.placing import carried_over
 from indexer.ingest import BATCH_PHRASINGS, earlier_documents
 from indexer.lease import Lease, leased
 from indexer.recipes import Wishes, reason_to_rebuild, wanted_recipe, with_lexicons
@@ -20,9 +21,10 @@ from mappings.progress import Progress
 from mappings.store import Indexed, Match
 
 SAMPLE_ENTRIES = 6_000
+REWRITING = "clustering or rebuild"
+"""One lease for both, since a rebuild copies the cluster ids that a clustering writes."""
 
 _SAMPLE_PHRASINGS = 6_000
-_REBUILD = "rebuild"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +67,7 @@ class Generations:
     def rebuild(self, wishes: Wishes) -> None:
         """Fit anew, or go on with an interrupted rebuild. The old generation is kept."""
         self.catalog.read()  # Or the lease would make a collection of a mistyped name.
-        with leased(self.catalog.store, _REBUILD) as lease:
+        with leased(self.catalog.store, REWRITING) as lease:
             manifest, sample = self.catalog.read().manifest, self._sample()
             self._replace(
                 manifest, self._wanted(manifest, wishes, sample), sample, lease, keep=True
@@ -79,7 +81,7 @@ class Generations:
         if not reason and not manifest.building:
             self._settle(manifest)
             return False
-        with suppress(BusyError), leased(self.catalog.store, _REBUILD) as lease:
+        with suppress(BusyError), leased(self.catalog.store, REWRITING) as lease:
             if self.catalog.read().manifest == manifest:
                 self.progress.note(f"Rebuilding the index: {reason or 'it was interrupted'}.")
                 is_moving = wanted.encoder_revision != manifest.active.recipe.encoder_revision
@@ -95,7 +97,7 @@ class Generations:
         If that rebuild was interrupted, it is given up.
         """
         self.catalog.read()
-        with leased(self.catalog.store, _REBUILD) as lease:
+        with leased(self.catalog.store, REWRITING) as lease:
             manifest = self.catalog.read().manifest
             building, previous = manifest.building, manifest.previous
             if building and not (previous and previous.name == building.name):
@@ -123,7 +125,7 @@ class Generations:
         """Do what a process that died just before or after a switch has left undone."""
         self._activate()
         if set(self.catalog.store.generations()) - {it.name for it in manifest.kept}:
-            with suppress(BusyError), leased(self.catalog.store, _REBUILD) as lease:
+            with suppress(BusyError), leased(self.catalog.store, REWRITING) as lease:
                 self._drop_unkept(lease)
 
     def _activate(self) -> None:
@@ -231,7 +233,8 @@ class Generations:
             if missing := [
                 record for record, is_whole, _ in batch if record.entry and not is_whole
             ]:
-                made = pipeline.documents(missing, earlier_documents(self.catalog, source, missing))
+                earlier = earlier_documents(self.catalog, source, missing)
+                made = carried_over(earlier, pipeline.documents(missing, earlier))
                 store.write_documents(target.name, [it for each in made for it in each])
             progress.advance(sum(bool(record.entry) for record, _, _ in batch))
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from indexer.catalog import Catalog
+from indexer.grouping.placing import placed
 from ingest_plugins.pipeline import Earlier
 from mappings.batches import batched
 from mappings.entries import Record, next_revision
@@ -121,7 +122,9 @@ class Writer:
                     raise
                 self._encode_for_new_generations(prepared)
                 return
-            prepared.documents[generation.name] = pipeline.documents(prepared.after, earlier)
+            made = pipeline.documents(prepared.after, earlier)
+            made = placed(self.catalog, manifest, generation, prepared.after, made)
+            prepared.documents[generation.name] = made
 
     def _commit(self, prepared: _Prepared, wait: bool, attempts: int = _ATTEMPTS) -> list[Outcome]:
         store, before = self.catalog.store, prepared.before

@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 
 from askalike.cli.compare import show_comparison
+from askalike.cli.duplicates import show_group
 from askalike.cli.options import open_collection
 from askalike.cli.output import TerminalProgress, show
 from askalike.cli.search import show_result
@@ -43,6 +44,9 @@ def demo() -> None:
         _heading("Telling duplicates from look-alikes")
         for comparison in faq.compare_many(_PAIRS):
             show_comparison(comparison)
+        _heading("Finding the FAQ's own duplicates")
+        for group in faq.duplicates():
+            show_group(group)
         _heading("Now your own: askalike index FILE, then askalike search QUESTION")
 
 

@@ -54,6 +54,9 @@ def search(
     explain: Annotated[
         bool, typer.Option("--explain", help="Show how each hit was found and scored.")
     ] = False,
+    collapse: Annotated[
+        bool, typer.Option("--collapse", help="Show one hit for each group of duplicates.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the entries that answer a question."""
@@ -73,6 +76,7 @@ def search(
         filter=filter_of(conditions or []),
         precision=precision,
         explain=explain,
+        collapse=collapse,
     )
     for result in results:
         if as_json:

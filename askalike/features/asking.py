@@ -13,7 +13,8 @@ from indexer.retrieval import Request
 from mappings import limits
 from mappings.errors import InputError
 from mappings.fields import Value
-from mappings.filters import Filter, clauses_of
+from mappings.filters import Filter
+from mappings.memberships import clauses_at
 from mappings.store import Indexed
 
 _COMPARED_PHRASINGS = 3  # Of an entry: those nearest to the question.
@@ -62,7 +63,8 @@ class Asking(Core):
 
 def _alike(question: str, filter: Filter | None, depth: int, stages: Stages) -> list[Likeness]:
     (query,) = stages.queries([question])
-    shortlist = stages.retriever.shortlist(Request(query.values, clauses_of(filter)), depth)
+    request = Request(query.values, clauses_at(filter, stages.manifest.cluster_run))
+    shortlist = stages.retriever.shortlist(request, depth)
     if shortlist.manifest_version != stages.version:
         raise StaleError
     found = [candidate.indexed for candidate in shortlist.candidates]

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 from askalike.settings import Settings
 from askalike.stages import Stages
 from indexer.catalog import Catalog, Published
+from indexer.grouping.stored_duplicates import StoredDuplicates
 from indexer.stores import open_store
 from mappings.errors import NotFoundError
 from mappings.progress import Progress
@@ -40,6 +41,7 @@ class Core:
         self.progress = progress or Progress()
         self._store = open_store(self.settings.connection, self.name)
         self._catalog = Catalog(self.name, self._store, self.settings.resources)
+        self._duplicates = StoredDuplicates(self._store)
         self._loaded: Stages | None = None
         self._loading = threading.Lock()
 
@@ -63,6 +65,9 @@ class Core:
         stages = self._stages()
         stages.queries(["ready"])
         _ = stages.ranker
+
+    def _is(self, other: "Core") -> bool:
+        return (self.name, self._store.location) == (other.name, other._store.location)
 
     def _stages(self, published: Published | None = None) -> Stages:
         """As the manifest stands now, unless one is given."""

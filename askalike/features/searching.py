@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from askalike.features.core import Core, StaleError
@@ -14,7 +14,8 @@ from mappings import limits
 from mappings.batches import batched
 from mappings.candidates import Candidate
 from mappings.errors import InputError
-from mappings.filters import Clause, Filter, clauses_of
+from mappings.filters import Filter
+from mappings.memberships import clauses_at
 from rescorer.contrasts import difference
 from rescorer.profiles import Phrasing
 from rescorer.ranker import Ranking, Verdict
@@ -27,10 +28,11 @@ _QUERY_BATCH = 256
 class _Options:
     start: int
     end: int
-    clauses: Sequence[Clause]
+    filter: Filter | None
     precision: float
     explain: bool
     sources: Collection[str] | None
+    collapse: bool
 
 
 class Searching(Core):
@@ -44,11 +46,13 @@ class Searching(Core):
         precision: float | None = None,
         explain: bool = False,
         sources: Collection[str] | None = None,
+        collapse: bool = False,
     ) -> SearchResult:
         """The best entries for a question, and whether the first can be trusted.
 
         `precision` is the share of `answer` verdicts that should be right. `sources` limits the
-        first stage to some fields, to measure them.
+        first stage to some fields, to measure them. `collapse` shows only the best hit of each
+        group of duplicates.
         """
         results = self.search_many(
             [query],
@@ -58,6 +62,7 @@ class Searching(Core):
             precision=precision,
             explain=explain,
             sources=sources,
+            collapse=collapse,
         )
         return next(results)
 
@@ -71,6 +76,7 @@ class Searching(Core):
         precision: float | None = None,
         explain: bool = False,
         sources: Collection[str] | None = None,
+        collapse: bool = False,
     ) -> Iterator[SearchResult]:
         """`search` for each query in turn, with the queries encoded in batches."""
         precision = self.settings.precision if precision is None else precision
@@ -84,7 +90,8 @@ class Searching(Core):
             limits.check_limit(
                 "the search", min(offset + top, self._store.count().entries), limits.HITS, "hits"
             )
-        options = _Options(offset, offset + top, clauses_of(filter), precision, explain, sources)
+        clauses_at(filter, 0)  # A wrong filter is refused now, not at the first result.
+        options = _Options(offset, offset + top, filter, precision, explain, sources, collapse)
         return (
             result
             for batch in batched(map(checked_question, queries), _QUERY_BATCH)
@@ -94,11 +101,26 @@ class Searching(Core):
     def _search_batch(
         self, texts: Sequence[str], options: _Options, stages: Stages
     ) -> list[SearchResult]:
-        return [self._search_one(query, options, stages) for query in stages.queries(texts)]
+        search = self._search_collapsed if options.collapse else self._search_one
+        return [search(query, options, stages) for query in stages.queries(texts)]
+
+    def _search_collapsed(self, query: Phrasing, options: _Options, stages: Stages) -> SearchResult:
+        """Looks further down for as long as a few groups hold the top places."""
+        end = options.end
+        while True:
+            result = self._search_one(query, replace(options, start=0, end=end), stages)
+            groups = self._duplicates.groups_of(hit.id for hit in result.hits)
+            best: dict[int | str, Hit] = {}
+            for hit in result.hits:
+                best.setdefault(groups.get(hit.id, hit.id), hit)
+            if len(best) >= options.end or len(result.hits) < end or end >= limits.HITS:
+                return replace(result, hits=[*best.values()][options.start : options.end])
+            end = min(4 * end, limits.HITS)
 
     def _search_one(self, query: Phrasing, options: _Options, stages: Stages) -> SearchResult:
-        request = Request(query.values, options.clauses, options.sources)
-        shortlist = stages.retriever.shortlist(request, self.settings.depth)
+        clauses = clauses_at(options.filter, stages.manifest.cluster_run)
+        request = Request(query.values, clauses, options.sources)
+        shortlist = stages.shortlist(query, request, self.settings.depth)
         if shortlist.manifest_version != stages.version:
             raise StaleError
         candidates, hits = shortlist.candidates, []

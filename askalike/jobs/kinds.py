@@ -1,6 +1,7 @@
 """What each kind of job does. Each is safe to repeat, and returns its result as a JSON object."""
 
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from typing import Any
 
 import orjson
@@ -13,6 +14,7 @@ from indexer.readers import Input, ReadOptions
 Result = Mapping[str, Any]
 
 _LISTED_PROBLEMS = 1_000
+_LISTED_MATCHES = 10_000
 
 
 def summary_of(report: IndexReport) -> Result:
@@ -67,6 +69,31 @@ def _synonyms(collection: Collection, order: Order, data: bytes) -> Result:
     return {}
 
 
+def _duplicates(collection: Collection, order: Order, data: bytes) -> Result:
+    groups = collection.duplicates(**order.arguments)
+    return {"groups": len(groups), "entries": sum(len(it.ids) for it in groups)}
+
+
+def _match(collection: Collection, order: Order, data: bytes) -> Result:
+    with Collection(order.arguments["against"], settings=collection.settings) as other:
+        pairs = collection.duplicates_in(other, threshold=order.arguments["threshold"])
+    listed = [{"a": it.a.id, "b": it.b.id, "score": it.score} for it in pairs[:_LISTED_MATCHES]]
+    return {"matched": len(pairs), "matches": listed}
+
+
+def _cluster(collection: Collection, order: Order, data: bytes) -> Result:
+    clusters = collection.cluster(**order.arguments)
+    return {"clusters": len(clusters), "entries": sum(it.size for it in clusters)}
+
+
+def _gaps(collection: Collection, order: Order, data: bytes) -> Result:
+    arguments = dict(order.arguments)
+    with ExitStack() as stack:
+        if name := arguments.get("forum"):
+            arguments["forum"] = stack.enter_context(Collection(name, settings=collection.settings))
+        return {"gaps": len(collection.gaps(orjson.loads(data or b"null"), **arguments))}
+
+
 KINDS: Mapping[str, Callable[[Collection, Order, bytes], Result]] = {
     "add": _add,
     "index": _index,
@@ -75,5 +102,9 @@ KINDS: Mapping[str, Callable[[Collection, Order, bytes], Result]] = {
     "rebuild": _rebuild,
     "rollback": _rollback,
     "synonyms": _synonyms,
+    "duplicates": _duplicates,
+    "match": _match,
+    "cluster": _cluster,
+    "gaps": _gaps,
 }
 """By a name of lower-case letters."""

@@ -40,6 +40,8 @@ class ServiceSettings(JobSettings):
     """In progress at once, in each process."""
     refit_after: float = Field(5, ge=0)
     """Seconds from substantial writes to the refit."""
+    record_unanswered: bool = False
+    """Keep the queries that get no answer, for `gaps`."""
 
     @property
     def all_keys(self) -> list[Key]:

@@ -13,7 +13,7 @@ PUBLIC = """
     AskalikeError BusyError Collection Comparison ConflictError Entry Field FormatError Hit
     IndexReport InputError Kind LimitError NotFoundError NotReadyError PairEvaluation Plugin
     Progress ReadOptions Role SearchEvaluation SearchResult Settings StoreError
-    StoreUnavailableError TrainingReport
+    StoreUnavailableError TrainingReport Cluster DuplicateGroup DuplicatePair Gap Page
 """.split()
 
 

@@ -3,6 +3,7 @@
 from askalike.service.routes import (
     engine,
     entries,
+    grouping,
     health,
     ingest,
     search,
@@ -15,6 +16,7 @@ ROUTERS = [
     entries.router,
     ingest.router,
     upkeep.router,
+    grouping.router,
     health.router,
     engine.router,
 ]

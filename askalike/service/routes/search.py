@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Request, Response
 from pydantic import Field
+from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 
 from askalike.features.asking import Asked
@@ -36,10 +37,14 @@ class SearchOptions(Body):
     precision: float | None = Field(None, ge=0.5, le=1)
     """The share of `answer` verdicts that should be right."""
     explain: bool = False
+    collapse: bool = False
+    """Show one hit for each group of duplicates."""
 
 
 class SearchRequest(SearchOptions):
     query: Question
+    record: bool = True
+    """False for a half-typed query, which a service that records unanswered ones should not."""
 
 
 class BatchRequest(SearchOptions):
@@ -69,7 +74,12 @@ class Results:
 async def search(collection: Readable, body: SearchRequest, request: Request) -> Response:
     """The best entries for a question, and whether the first can be trusted."""
     service = await service_of(request)
-    return Reply(await service.batcher.search(collection, **vars(body)))
+    options = vars(body).copy()
+    is_recorded = options.pop("record") and service.own.record_unanswered
+    reply = Reply(result := await service.batcher.search(collection, **options))
+    if is_recorded and result.verdict != "answer":
+        reply.background = BackgroundTask(collection.record_unanswered, result.query)
+    return reply
 
 
 @router.post("/search/batch", response_model=Results)

@@ -1,19 +1,15 @@
 """A collection as a whole: status, export, synonyms, refits and deletion."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack
 from functools import partial
-from typing import BinaryIO, Literal, cast
+from typing import Literal
 
 from fastapi import Response
-from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from askalike.features.upkeep import Status, checked_synonyms
 from askalike.jobs.backlog import has_entries_waiting
 from askalike.service.bodies import Body
-from askalike.service.replies import Reply
+from askalike.service.replies import Reply, download
 from askalike.service.routing import (
     STARTS_A_JOB,
     Creatable,
@@ -26,13 +22,6 @@ from indexer.writers import write_entries
 from mappings.errors import ConflictError, InputError
 
 router = collection_router("upkeep")
-
-_MEDIA_TYPES = {
-    "jsonl": "application/x-ndjson",
-    "csv": "text/csv",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
-_CHUNK_BYTES = 1 << 20
 
 
 class Synonyms(Body):
@@ -67,16 +56,8 @@ def export(
     source: str | None = None,
 ) -> Response:
     """Every entry, as a file that `index` reads back unchanged."""
-    # Written whole before it is sent, so that a failure is an error and not a shorter file.
-    with ExitStack() as stack:
-        file = cast("BinaryIO", stack.enter_context(tempfile.TemporaryFile()))
-        write_entries(collection.entries(source=source or None), file, format)
-        headers = {
-            "Content-Length": str(file.tell()),
-            "Content-Disposition": f'attachment; filename="{collection.name}.{format}"',
-        }
-        stack.pop_all()
-    return StreamingResponse(_chunks(file), headers=headers, media_type=_MEDIA_TYPES[format])
+    entries = collection.entries(source=source or None)
+    return download(partial(write_entries, entries, format=format), collection.name, format)
 
 
 @router.get("/synonyms", response_model=Synonyms)
@@ -107,9 +88,3 @@ def rebuild(
     if body.back:
         return service.start(collection, "rollback", generation=collection.status().generation)
     return service.start(collection, "rebuild", encoder=body.encoder)
-
-
-def _chunks(file: BinaryIO) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        yield from iter(partial(file.read, _CHUNK_BYTES), b"")

@@ -1,0 +1,89 @@
+"""Both pools as one collection: a first run, then 1% more. CPU time and peak memory of each step.
+
+python -m benchmarks.pools DATA [--store LOCATION] [--size N] [--index-only]
+"""
+
+import resource
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import orjson
+
+from askalike import Collection
+from benchmarks.datasets import print_header, print_row, read_rows
+from benchmarks.forums import id_of, parser_for
+
+NAME = "pools"
+HELD_BACK_EVERY = 100
+
+Step = Callable[[Collection], str]
+
+
+def write_files(data: Path, size: int | None, first: Path, later: Path) -> list[str]:
+    """Returns the ids in the later file."""
+    pools = (read_rows(data, f"pools/questions_{it}")[: size and size // 2] for it in ("en", "zh"))
+    texts = [row["text"] for pool in pools for row in pool]
+    with first.open("wb") as most, later.open("wb") as rest:
+        for number, text in enumerate(texts):
+            line = orjson.dumps({"id": id_of(number), "question": text}) + b"\n"
+            (most if number % HELD_BACK_EVERY else rest).write(line)
+    return [*map(id_of, range(0, len(texts), HELD_BACK_EVERY))]
+
+
+def index(file: Path, forum: Collection) -> str:
+    return f"{forum.index(file).added:,} added"
+
+
+def duplicates(forum: Collection, *, first: bool) -> str:
+    groups = forum.duplicates(full=first)
+    sizes = [len(it.ids) for it in groups]
+    return f"{len(groups):,} groups of {sum(sizes):,} entries, the largest {max(sizes, default=0)}"
+
+
+def cluster(forum: Collection, *, first: bool) -> str:
+    clusters = forum.cluster(refit=first)
+    return f"{len(clusters):,} clusters of {sum(it.size for it in clusters):,} entries"
+
+
+def measured(store: str, step: Step) -> tuple[str, float, int]:
+    with Collection(NAME, store=store) as forum:
+        outcome = step(forum)
+    return outcome, time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+
+
+def run(title: str, store: str, step: Step) -> None:
+    """In a process of its own, as a command would be."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        outcome, seconds, megabytes = pool.submit(measured, store, step).result()
+    print_row(title, f"{seconds:,.0f}", f"{megabytes:,}", outcome)
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--size", type=int, help="only so many questions, half from each pool")
+    parser.add_argument("--index-only", action="store_true", help="stop once the store is made")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        store = arguments.store or folder
+        first, later = Path(folder, "first.jsonl"), Path(folder, "later.jsonl")
+        held_back = write_files(arguments.data, arguments.size, first, later)
+        print_header("Step", "CPU seconds", "Peak MB", "Outcome")
+        with Collection(NAME, store=store) as forum:
+            if is_indexed := forum.exists():
+                forum.delete(held_back)
+        if not is_indexed:
+            run("index", store, partial(index, first))
+        if not arguments.index_only:
+            run("duplicates", store, partial(duplicates, first=True))
+            run("cluster", store, partial(cluster, first=True))
+            run("index, 1% more", store, partial(index, later))
+            run("duplicates, 1% more", store, partial(duplicates, first=False))
+            run("cluster, 1% more", store, partial(cluster, first=False))
+
+
+if __name__ == "__main__":
+    main()

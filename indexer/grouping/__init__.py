@@ -1,0 +1,1 @@
+"""Work on a whole collection: duplicate groups, TCUSS clusters and FAQ gaps."""

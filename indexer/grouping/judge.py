@@ -1,0 +1,125 @@
+"""Do two entries ask the same thing? From a scorer that compares two texts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from indexer.grouping.candidates import Scale
+from indexer.grouping.neighbours import cosines
+from indexer.grouping.snapshot import Snapshot
+from mappings.fields import Floats, unit
+
+Pair = tuple[int, int]
+
+UNSURE = 0.4
+"""For a pair that a moderator should see, and that is not grouped without one."""
+
+_PHRASINGS_COMPARED = 3
+
+# No labelled set of posts was at hand, so these are set by reasoning, to err towards not grouping.
+_SPECIFIC_TITLE_BYTES = 20
+_TELLING_BODY_BYTES = 40
+_TEMPLATE_TITLES = 5  # A body under more titles than this is a form's boilerplate.
+_ON_TOPIC = 0.3  # The cosine of a title and a body that is about it.
+_RELATED_TITLES = 0.2
+_ALIKE_BODIES, _COPIED_BODIES = 0.65, 0.9  # Cosines.
+_SAME_BODY = 0.9
+
+
+class Scored(Protocol):
+    @property
+    def score(self) -> float: ...
+
+
+class Scorer(Protocol):
+    def compare(
+        self, pairs: Sequence[tuple[str, str]], vectors: Floats | None = None
+    ) -> Sequence[Scored]:
+        """The probability that each asks the same thing. `vectors` is [pairs, 2, dimensions]."""
+
+
+class Judge:
+    """Scores each pair once."""
+
+    def __init__(self, snapshot: Snapshot, scorer: Scorer, scale: Scale) -> None:
+        self.scored: dict[Pair, float] = {}
+        self._snapshot, self._scorer, self._scale = snapshot, scorer, scale
+        posts = {(snapshot.question(entry), body) for entry, body in snapshot.bodies.items()}
+        titles = Counter(body for _, body in posts)
+        self._bodies = {
+            entry: body
+            for entry, body in snapshot.bodies.items()
+            if titles[body] <= _TEMPLATE_TITLES
+        }
+
+    def scores(self, pairs: Sequence[Pair]) -> list[float]:
+        ordered = [(min(pair), max(pair)) for pair in pairs]
+        if new := [pair for pair in dict.fromkeys(ordered) if pair not in self.scored]:
+            self.scored.update(zip(new, self._with_bodies(new, self._questions(new)), strict=True))
+        return [self.scored[pair] for pair in ordered]
+
+    def _questions(self, pairs: Sequence[Pair]) -> list[float]:
+        """Their first phrasings agree, or several others do.
+
+        Among hundreds of phrasings of two neighbouring entries, some one pair always looks alike.
+        """
+        texts, plans = self._snapshot.texts, [self._rows_to_compare(*pair) for pair in pairs]
+        rows = list({it: None for plan in plans for it in plan})
+        known = unit(self._snapshot.vectors[np.array(rows)])
+        compared = self._scorer.compare([(texts[one], texts[other]) for one, other in rows], known)
+        scores = {pair: it.score for pair, it in zip(rows, compared, strict=True)}
+        return [
+            max(scores[first], sum(scores[it] for it in rest) / max(len(rest), 1))
+            for first, *rest in plans
+        ]
+
+    def _rows_to_compare(self, a: int, b: int) -> list[Pair]:
+        fewer, more = sorted(map(self._snapshot.rows, (a, b)), key=len)
+        if len(more) == 1:
+            return [(fewer[0], more[0])]
+        some, vectors = fewer[:_PHRASINGS_COMPARED], self._snapshot.vectors
+        nearest = (unit(vectors[some]) @ unit(vectors[more]).T).argmax(axis=1)
+        return [(fewer[0], more[0]), *zip(some, (more[it] for it in nearest), strict=True)]
+
+    def _with_bodies(self, pairs: Sequence[Pair], titles: Sequence[float]) -> list[float]:
+        scores, bodies, posts = list(titles), self._bodies, []
+        for place, (a, b) in enumerate(pairs):
+            if a in bodies and b in bodies:
+                posts.append(place)
+            elif (a in bodies or b in bodies) and not self._is_specific(a if a in bodies else b):
+                scores[place] = min(scores[place], UNSURE)
+        if posts:
+            both = [pairs[place] for place in posts]
+            known = cosines(self._snapshot.contexts, *np.array(both).T)
+            compared = self._scorer.compare(
+                [(bodies[a], bodies[b]) for a, b in both],
+                unit(self._snapshot.contexts[np.array(both)]),
+            )
+            for place, body, cosine in zip(posts, compared, self._scale(known), strict=True):
+                scores[place] = self._of_posts(pairs[place], titles[place], body.score, cosine)
+        return scores
+
+    def _of_posts(self, pair: Pair, title: float, body: float, body_cosine: float) -> float:
+        is_telling = all(len(self._bodies[it].encode()) >= _TELLING_BODY_BYTES for it in pair)
+        if body >= _SAME_BODY and is_telling:
+            is_reworded = title >= _RELATED_TITLES or any(map(self._is_on_topic, pair))
+            return max(title, body) if is_reworded else UNSURE
+        if not all(map(self._is_specific, pair)):
+            return min(title, body)
+        # Two people describe one problem at length in ways that the scorer tells apart. Between
+        # near copies, though, what it finds is the point: another error code, another product.
+        if _ALIKE_BODIES <= body_cosine < _COPIED_BODIES:
+            return title
+        return min(title, max(body, UNSURE))
+
+    def _is_specific(self, post: int) -> bool:
+        """Its title says what it is about."""
+        is_long = len(self._snapshot.question(post).encode()) >= _SPECIFIC_TITLE_BYTES
+        return is_long and self._is_on_topic(post)
+
+    def _is_on_topic(self, post: int) -> bool:
+        snapshot = self._snapshot
+        title, body = unit(snapshot.vectors[snapshot.starts[post]]), unit(snapshot.contexts[post])
+        return bool(self._scale(np.array([title @ body]))[0] >= _ON_TOPIC)
