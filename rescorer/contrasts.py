@@ -1,29 +1,31 @@
 """Small differences that make two look-alike questions different questions.
 
-A contrast is evidence, not a verdict: the comparer learns what each kind is worth.
+The comparer learns what each kind is worth, and gives them to users as its reasons.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from itertools import combinations
+from itertools import product
 
 from ingest_plugins.analysis import Analysis, Word
 from ingest_plugins.lexicons import Part, Relation
 from rescorer.numbers import Numbers, numbers_of
-from rescorer.opposites import Poles, poles_of
+from rescorer.opposites import OPPOSITE_CHARACTERS, Poles, poles_of
+from rescorer.roles import swapped_roles
 from rescorer.word_similarity import SYNONYMOUS, lexicon_similarity
 
 _NEGATORS = frozenset({"not", "no", "never", "without", "unabl", "fail", "non", "nor", "nobodi"})
 _EITHER_WAY = re.compile(
-    r"\bor not\b|, \w+n't (?:it|i|you|they|we|there)\W*$"
+    r"\bor not\b|\bno\. |^(?:is|are|does|should|would)n't\b(?=.*\?)|"
+    r", \w+n't (?:it|i|you|they|we|there)\W*$"
     r"|(.{1,2})[不没]\1|难道不|不是.*吗|[不没]\W*$",
     re.IGNORECASE,
 )
 _CHINESE_NEGATOR = re.compile(
-    r"(?<![差对要])不(?![同错过少久仅管然动锈小好意])"
+    r"(?<![差对要])不(?!同(?![步意])|[错过少久仅管然动锈小好意])"
     r"|没(?!收)|无(?![线锡聊论限人])|未(?!来)|非(?![常洲])|失败|勿"
 )
 _NEGATIVE_PREFIX = re.compile(r"un|dis|de|in|im|il|ir|non")
@@ -34,38 +36,14 @@ _QUESTIONS = {
         "how much": r"\bhow (?:much|many|often)\b|\bwhat\b.*\b(?:price|cost|fee)|多少|多大|价格",
         "when": r"^\W*when\b(?!.*\b(?:how|why|what)\b)|\bwhat (?:time|day|date)\b"
         r"|[么啥]时[候间]|何时|几点|哪天|几号|几时",
-        "why": r"\bwhy\b|\bhow come\b|\breasons?\b|\bwhat causes\b|为[什啥何]|怎么回事|咋回事|原因",
+        "why": r"怎么[这那]么|\bwhy\b|\bhow come\b|\breasons?\b|\bwhat causes\b|为[什啥何]|怎么回事|咋回事|原因",
         "where": r"\bwhere\b|哪里|哪儿|在哪|去哪|什么地方",
         "who": r"\bwhom?\b|谁|什么人|哪些人",
         "how": r"\bhow\b|\bways? to\b|\bsteps\b|怎[么样]|如何|咋|方法|步骤|流程",
     }.items()
 }
-_ROLE_MARKS = {
-    **dict.fromkeys(
-        [
-            "to",
-            "into",
-            "onto",
-            "as",
-            "for",
-            *"到至往给成为向去飞",
-            "转成",
-            "换成",
-            "转到",
-            "改成",
-            "转为",
-            "改为",
-            "转换成",
-        ],
-        "to",
-    ),
-    **dict.fromkeys(["from", "从", "由"], "from"),
-    **dict.fromkeys(["and", "or", "vs", "versus", *"和与跟及或同", "还是", "或者"], "and"),
-    **dict.fromkeys(["by", "被"], "by"),
-}
 _SYMBOLS = re.compile(r"!=+|[<>=&|*+%$€£¥^~@]+|(?<![\w-])-+(?=\w)")
-_MOST_WORDS = 60  # Bounds the work on a long text, which grows with the square or the cube.
-_MOST_ROLE_WORDS = 30
+_MOST_WORDS = 60  # Bounds the work on a long text, which grows with the square.
 
 
 class Kind(StrEnum):
@@ -130,6 +108,10 @@ class Traits:
         """Equal for texts that differ only in case, spacing or punctuation."""
         return (*(word.text for word in self.text.words), *self.symbols) or (self.text.text,)
 
+    @property
+    def says_something(self) -> bool:
+        return not all(word.is_stop for word in self.text.words)
+
     def is_name(self, word: Word) -> bool:
         if word.is_chinese:
             return word.part is Part.NOUN and len(word.text) > 1
@@ -150,14 +132,14 @@ class Difference:
 
 def difference(first: Traits, second: Traits) -> Difference:
     only = _unmatched(first, second), _unmatched(second, first)
-    opposites = opposites_in(first, second) or _antonyms(*only)
+    opposites = opposites_in(first, second) or _antonyms(*only) or _opposite_characters(first, second)
     negated = bool(first.negations) != bool(second.negations)
     reasons = {
         # "Not available" is "unavailable".
         Kind.NEGATION: "only one is negated" if negated and not opposites else None,
         Kind.OPPOSITES: None if negated else opposites,
         Kind.NUMBERS: numbers_against(first, second),
-        Kind.ROLES: next(_swapped_roles(first.text, second.text), None),
+        Kind.ROLES: swapped_roles(first.text, second.text),
         Kind.QUESTION: _questions_against(first, second),
         Kind.NAMES: _against(
             [it.text for it in only[0] if first.is_name(it)],
@@ -187,6 +169,16 @@ def opposites_in(first: Traits, second: Traits) -> str | None:
             and (axis, side) not in second.poles
         ):
             return f"{expression} is the opposite of {second.poles[opposite]}"
+    return None
+
+
+def _opposite_characters(first: Traits, second: Traits) -> str | None:
+    """Single characters mean too many things to count unless little else differs."""
+    one, other = set(first.squeezed) - set(second.squeezed), set(second.squeezed) - set(first.squeezed)
+    if len(one) + len(other) <= 4:
+        for pair in product(sorted(one), sorted(other)):
+            if frozenset(pair) in OPPOSITE_CHARACTERS:
+                return f"{pair[0]} is the opposite of {pair[1]}"
     return None
 
 
@@ -235,39 +227,3 @@ def _antonyms(first: Sequence[Word], second: Sequence[Word]) -> str | None:
             if listed or _negates(word, other) or _negates(other, word):
                 return f"{word.text} is the opposite of {other.text}"
     return None
-
-
-def _swapped_roles(first: Analysis, second: Analysis) -> Iterator[str]:
-    """Two words that trade places around a third: A to B, and B to A.
-
-    Moving a phrase as a whole never reverses three words, so it is not taken for a swap.
-    """
-    one, other = _role_places(first), _role_places(second)
-    shared = [key for key in one if key in other][:_MOST_ROLE_WORDS]
-    if [key for key in other if key in shared] == shared:
-        return
-    is_passive = ("by" in one) != ("by" in other)
-    for before, pivot, after in combinations(shared, 3):
-        if other[before][0] > other[pivot][0] > other[after][0] and not is_passive:
-            ends = one[before][1], one[after][1]
-            joined = any(
-                "and" in places and min(span) < places["and"][0] < max(span)
-                for places in (one, other)
-                for span in [(places[before][0], places[after][0])]
-            )
-            if (
-                not joined
-                and not {before, after} & {*_ROLE_MARKS.values()}
-                and not any(it.is_stop for it in ends)
-            ):
-                yield f"{ends[0].text} and {ends[1].text} have swapped roles"
-
-
-def _role_places(text: Analysis) -> dict[str, tuple[int, Word]]:
-    """The last place of each content word and role mark, in order."""
-    places: dict[str, tuple[int, Word]] = {}
-    for place, word in enumerate(text.words):
-        if key := _ROLE_MARKS.get(word.text) or (None if word.is_stop else word.term):
-            places.pop(key, None)
-            places[key] = place, word
-    return places

@@ -1,6 +1,6 @@
 """The small network that weighs features, for the ranker and the comparer. Needs no PyTorch."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -46,19 +46,6 @@ class Network:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any], name: str) -> Self:
         return cls(*(arrays[f"{name}.{field.name}"] for field in fields(cls)))
-
-    @classmethod
-    def mean_of(cls, members: Sequence[Self]) -> Self:
-        """One network whose logit is the mean of theirs. They must standardise alike."""
-        return cls(
-            members[0].mean,
-            members[0].spread,
-            np.mean([it.linear for it in members], axis=0),
-            np.mean([it.intercept for it in members], axis=0),
-            np.hstack([it.hidden for it in members]),
-            np.hstack([it.biases for it in members]),
-            np.hstack([it.outputs for it in members]) / np.float32(len(members)),
-        )
 
     def to_arrays(self, name: str) -> dict[str, Any]:
         return {

@@ -12,7 +12,7 @@ from ingest_plugins.analysis import Analysis
 from ingest_plugins.writing import HAN, stem
 
 _AXES = """
-enable activate reactivate start resume begin allow turn-on switch-on opt-in | disable deactivate stop pause suspend block turn-off switch-off shut-off opt-out
+enable activate reactivate start resume begin allow turn-on switch-on opt-in | disable deactivate stop end finish pause suspend block turn-off switch-off shut-off opt-out
 subscribe join enrol enroll register renew book sign-up | unsubscribe leave quit cancel withdraw
 add create insert install attach connect link pair | remove delete erase uninstall detach disconnect unlink unpair
 increase raise boost extend enlarge expand upgrade maximise maximize brighten speed-up turn-up zoom-in | decrease lower reduce shorten shrink collapse downgrade minimise minimize dim slow-down turn-down zoom-out
@@ -29,6 +29,10 @@ more above over | less fewer below under
 arrive arrival | depart departure
 pick-up pickup collect | drop-off
 merge combine | split separate
+cheap cheapest cheaper | expensive dearest
+bright | dim dark
+forward | back backward
+compress zip | decompress unzip extract
 domestic local | international abroad overseas
 开通 开启 打开 启用 激活 启动 恢复 订阅 续订 允许 开始 开机 | 关闭 关掉 关上 关了 停用 禁用 取消 停止 暂停 退订 禁止 结束 关机 注销
 添加 增加 加入 新增 新建 创建 安装 绑定 连接 关联 注册 | 删除 删掉 移除 去掉 退出 卸载 解绑 解除 断开 注销
@@ -48,6 +52,16 @@ domestic local | international abroad overseas
 线上 | 线下
 男 | 女
 """  # noqa: E501
+
+OPPOSITE_CHARACTERS = frozenset(
+    map(
+        frozenset,
+        """
+        多少 上下 大小 高低 好坏 好差 左右 前后 内外 进出 入出 开关 加减 增减 扩缩 冷热 快慢 长短
+        早晚 新旧 升降 涨跌 胖瘦 深浅 明暗 亮暗 轻重 远近 强弱 收发 存取 借还 正反 顶底 黑白 输赢
+        """.split(),
+    )
+)
 
 _PARTICLE_REACH = 4  # "Turn the alarm off".
 

@@ -59,9 +59,11 @@ class HeldOutPairs:
         self._places: dict[Encoder, list[int]] = defaultdict(list)
         for place, pair in enumerate(pairs):
             self._places[standalone.encoder_for(pair)].append(place)
-        self._cosines = np.empty(len(pairs), np.float32)
-        for encoder, places in self._places.items():
-            self._cosines[places] = self._cosines_by(encoder, places)
+        self._vectors = {
+            place: pair
+            for encoder, places in self._places.items()
+            for place, pair in zip(places, self._encoded(encoder, places), strict=True)
+        }
 
     def compared(self) -> list[Comparison]:
         """By the models in use."""
@@ -79,7 +81,8 @@ class HeldOutPairs:
             loss = logistic_loss(self._labels[chosen], np.ones(chosen.sum(), np.float32))
             return shipped_head().fitted(features[chosen], loss, pull=_HEAD_PULL)
 
-        folds, found = np.arange(len(features)) % _FOLDS, {}
+        folds = np.arange(len(features)) % _FOLDS
+        found: dict[int, Comparison] = {}
         for fold in range(_FOLDS):
             found |= self._compare(matcher, head_from(folds != fold), folds == fold)
         return head_from(folds >= 0), [found[place] for place in range(len(found))]
@@ -98,14 +101,12 @@ class HeldOutPairs:
             scale = scale_of(encoder, self._standalone.resources)
             yield Comparer(matcher, head, self._standalone.analyser, encoder, scale), places
 
-    def _at(self, places: list[int]) -> tuple[list[tuple[str, str]], list[float]]:
-        return [self._pairs[place] for place in places], self._cosines[places].tolist()
+    def _at(self, places: list[int]) -> tuple[list[tuple[str, str]], Floats]:
+        return [self._pairs[it] for it in places], np.array([self._vectors[it] for it in places])
 
-    def _cosines_by(self, encoder: Encoder, places: Sequence[int]) -> Floats:
-        """NaN where the encoder cannot read a text."""
+    def _encoded(self, encoder: Encoder, places: Sequence[int]) -> Floats:
         prepare = self._standalone.analyser.prepare
         texts = [prepare(text) for place in places for text in self._pairs[place]]
         vectors = encoder.encode(texts)
-        vectors[[not is_readable(text, encoder) for text in texts]] = np.nan
-        cosines: Floats = (vectors[::2] * vectors[1::2]).sum(axis=1)
-        return cosines
+        vectors[[not is_readable(text, encoder) for text in texts]] = 0
+        return vectors.reshape(len(places), 2, -1)

@@ -16,6 +16,7 @@ UNKNOWN_ROWS = 1_024
 """Unknown words are hashed into rows of their own, so that two of them rarely look the same."""
 
 _CACHED_WORDS = 50_000
+_FAMILIAR = 0.8  # About ten uses in a quarter of a million questions.
 
 
 class WordVectors:
@@ -44,6 +45,10 @@ class WordVectors:
         )
 
     @property
+    def dimensions(self) -> int:
+        return int(self.arrays["levels"].shape[1])
+
+    @property
     def table(self) -> Floats:
         """[rows, dimensions]"""
         table: Floats = self.arrays["levels"] * self.arrays["steps"]
@@ -55,6 +60,10 @@ class WordVectors:
     def directions(self, words: Sequence[Word]) -> Floats:
         """Unit vectors, [words, dimensions]."""
         return unit(np.array([self.vector_of(word) for word in words]))
+
+    def is_familiar(self, word: Word) -> bool:
+        """Seen too often to be a slip."""
+        return self.rarity(word) < _FAMILIAR
 
     def _rarity(self, word: Word) -> float:
         """Among public questions: near 0 for the commonest word, 1 for one never seen."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from askalike import Settings
 from scripts.weights.workshop import Workshop
 
-STAGES = ("mimm", "anchors", "comparer", "ranker")
+STAGES = ("mimm", "anchors", "impressions", "comparer", "ranker")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of public data sets")

@@ -1,4 +1,4 @@
-"""Trains the head that turns MIMM, the cosine and the contrasts into one probability."""
+"""Trains the head that turns MIMM, the encoder and the contrasts into one probability."""
 
 from collections.abc import Mapping
 
@@ -6,18 +6,18 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from mappings.fields import Floats
-from rescorer.comparer import Comparer
+from rescorer.evidence import Examiner
 from rescorer.matcher import WEIGHTS, shipped_matcher
 from rescorer.network import Network, logistic_loss
 from rescorer.scales import scale_of
-from scripts.weights.workshop import Workshop
+from scripts.weights.workshop import PUBLIC_PAIRS, Workshop
 
 Sets = Mapping[str, tuple[Floats, Floats]]
 """By name, features and labels."""
 
-UNITS, PULL, MEMBERS = 24, 20.0, 3
-# The public sets forgive a changed number or a "not", which a support team would not.
-WRITTEN_WEIGHT = 3.0
+# A hidden layer fitted the training pairs better, and held-out pairs worse.
+UNITS, PULL = 0, 30.0
+WRITTEN_WEIGHT = 2.0  # These are few, and nearest to what a support team sees.
 
 
 def train(shop: Workshop) -> None:
@@ -28,32 +28,14 @@ def labelled_features(shop: Workshop) -> Sets:
     sets = {}
     for name, pairs in shop.pairs(for_mimm=False).items():
         encoder = shop.encoder_for(name)
-        first, second = (
-            shop.encode(encoder, [shop.analyse(getattr(it, side)) for it in pairs]) for side in "ab"
-        )
-        blank = Network.untrained(np.zeros((1, 1), np.float32), 0)
-        comparer = Comparer(
-            shipped_matcher(), blank, shop.analyser, encoder, scale_of(encoder, shop.resources)
-        )
-        evidence = comparer.evidence(
-            [(it.a, it.b) for it in pairs], (first * second).sum(axis=1).tolist()
-        )
+        examiner = Examiner(shipped_matcher(), shop.analyser, encoder, scale_of(encoder, shop.resources))
+        evidence = examiner.evidence([(it.a, it.b) for it in pairs], shop.encode_pairs(encoder, pairs))
         sets[name] = evidence.features, np.array([it.label for it in pairs], np.float32)
     return sets
 
 
 def fit(sets: Sets) -> Network:
     features, labels = (np.concatenate(part) for part in zip(*sets.values(), strict=True))
-    weights = np.concatenate(
-        [
-            np.full(len(it[1]), 1 if "." in name else WRITTEN_WEIGHT, np.float32)
-            for name, it in sets.items()
-        ]
-    )
-    loss = logistic_loss(labels, weights)
-    return Network.mean_of(
-        [
-            Network.untrained(features, UNITS, seed).fitted(features, loss, pull=PULL, afresh=True)
-            for seed in range(MEMBERS)
-        ]
-    )
+    weights = [[1 if name in PUBLIC_PAIRS else WRITTEN_WEIGHT] * len(it[1]) for name, it in sets.items()]
+    loss = logistic_loss(labels, np.concatenate(weights).astype(np.float32))
+    return Network.untrained(features, UNITS).fitted(features, loss, pull=PULL, afresh=True)

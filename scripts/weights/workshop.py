@@ -6,7 +6,7 @@ MIMM, learn from the other. No stage reads a split that the benchmarks report.
 
 import gzip
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,10 @@ class Workshop:
         vectors: Floats = np.load(file)
         return vectors
 
+    def encode_pairs(self, encoder: Encoder, pairs: Sequence[WrittenPair]) -> Floats:
+        sides = ([self.analyse(getattr(it, side)) for it in pairs] for side in "ab")
+        return np.stack([self.encode(encoder, texts) for texts in sides], axis=1)
+
     def encoder_for(self, name: str) -> Encoder:
         return self.english if name.startswith(("en", "qqp")) else self.multilingual
 
@@ -91,11 +95,22 @@ class Workshop:
             sets[language] = [it for it in written if (_chance(it.a) >= 0.6) == for_mimm]
         if not for_mimm:  # MIMM has no common space for the two languages.
             sets["both"] = read_pairs(FOLDER / "pairs" / "both-1.txt")
+            for faq in self.faqs(for_mimm=False):
+                sets.setdefault(f"{faq.name[:2]} neighbours", []).extend(_neighbours(faq))
         return sets
 
     def faqs(self, *, for_mimm: bool) -> list[WrittenFaq]:
         files = sorted((FOLDER / "faqs").glob("*.txt"))
         return [read_faq(it) for place, it in enumerate(files) if (place % 5 < 3) == for_mimm]
+
+
+def _neighbours(faq: WrittenFaq) -> Iterator[WrittenPair]:
+    """Questions on nearby matters, and on none: most of what a search for duplicates meets."""
+    for place, entry in enumerate(faq.entries):
+        nearby, further = faq.entries[place - 1], faq.entries[place - 7]
+        yield WrittenPair(entry.question, nearby.question, False, "nearby")
+        yield WrittenPair(entry.queries[place % 7], further.queries[place % 5], False, "further")
+        yield WrittenPair(entry.question, faq.unanswered[place], False, "unanswered")
 
 
 def _key(text: str) -> str:

@@ -1,0 +1,104 @@
+"""Everything that the comparer's head weighs, for a batch of pairs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ingest_plugins.analysis import Analyser, Analysis
+from ingest_plugins.embedding import is_readable
+from ingest_plugins.encoder import ENGLISH, Encoder
+from mappings.fields import Floats, unit
+from rescorer.boilerplate import without_boilerplate
+from rescorer.contrasts import Difference, Traits, difference
+from rescorer.impressions import shipped_impressions
+from rescorer.matcher import Matcher
+from rescorer.pair_features import PAIR_FEATURES, pair_features
+from rescorer.scales import Scale, is_chinese
+from rescorer.spelling import respelt_after
+from rescorer.word_vectors import WordVectors
+
+MEASURES = ("mimm same", "mimm relevant", "cosine", "cosine distance", "vectors", "constant", *PAIR_FEATURES)
+SETTINGS = ("any", "chinese", "familiar english", "familiar chinese", "two languages")
+"""The head sees each measure once for each setting, scaled by how far that setting holds."""
+
+Texts = tuple[str, str]
+
+_CACHED_TEXTS = 20_000
+_LIKENESS = PAIR_FEATURES.index("character likeness")
+_ACROSS_LANGUAGES = np.isin(MEASURES, ["cosine", "cosine distance", "constant", "negation", "numbers", "question"])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Evidence:
+    traits: Sequence[tuple[Traits, Traits]]
+    differences: Sequence[Difference]
+    features: Floats
+    """[pairs, `SETTINGS` times `MEASURES`]"""
+
+
+class Examiner:
+    def __init__(self, matcher: Matcher, analyser: Analyser, encoder: Encoder, scale: Scale) -> None:
+        self._matcher, self._encoder, self._scale = matcher, encoder, scale
+        self._prepare = lru_cache(_CACHED_TEXTS)(analyser.prepare)
+        self._traits = lru_cache(_CACHED_TEXTS)(lambda text: Traits(analyser.split(text)))
+
+    def evidence(self, pairs: Sequence[Texts], vectors: Floats | None = None) -> Evidence:
+        """Stored `vectors`, [pairs, 2, dimensions], spare the encoder; zeros where there is none."""
+        words = self._matcher.vectors
+        whole = [(self._prepare(a), self._prepare(b)) for a, b in pairs]
+        cores = [self._cores(*pair) for pair in whole]
+        traits = [(self._traits(a), self._traits(b)) for a, b in cores]
+        texts = [(a.text, b.text) for a, b in traits]
+        differences = [difference(*pair) for pair in traits]
+        plain = np.array([pair_features(*pair, it, words) for pair, it in zip(traits, differences, strict=True)], np.float32)
+
+        vectors = self._vectors(whole, cores, vectors)
+        first, second = np.array([[is_chinese(text) for text in pair] for pair in texts]).T
+        chinese, crossed = first & second, first != second
+        is_read = vectors[:, 0].any(axis=1) & vectors[:, 1].any(axis=1)
+        cosines = np.where(is_read, (vectors[:, 0] * vectors[:, 1]).sum(axis=1), plain[:, _LIKENESS])
+        for language in set((first | second)[is_read].tolist()):
+            chosen = is_read & ((first | second) == language)
+            cosines[chosen] = self._scale(cosines[chosen], language)
+        cosines = cosines.clip(max=1)
+
+        impressions, distances = shipped_impressions(), np.log(1.03 - cosines)
+        by_vectors = -2.5 * distances - 4  # What the English encoder's impression is on average.
+        if self._encoder.pin.revision == ENGLISH.revision:
+            by_vectors = np.where(is_read, impressions.of_vectors(vectors), by_vectors)
+        logits = np.column_stack([self._matcher.logits(texts), by_vectors]).clip(-6, 6)
+        measures = np.column_stack([logits[:, :2], cosines, distances, logits[:, 2], np.ones_like(cosines), plain])
+        measures[crossed] *= _ACROSS_LANGUAGES
+        familiar = impressions.of_words(mean_word_vectors(texts, words)) * ~crossed
+        settings = np.column_stack([~crossed, chinese, familiar * ~chinese, familiar * chinese, crossed])
+        features = (settings[:, :, None] * measures[:, None]).reshape(len(pairs), -1)
+        return Evidence(traits, differences, features.astype(np.float32))
+
+    def _cores(self, first: str, second: str) -> Texts:
+        one, other = (self._traits(it).text for it in without_boilerplate(first, second))
+        words = self._matcher.vectors
+        return respelt_after(one, other, words), respelt_after(other, one, words)
+
+    def _vectors(self, whole: Sequence[Texts], cores: Sequence[Texts], stored: Floats | None) -> Floats:
+        """Of the cores. Zeros where the encoder cannot read one."""
+        shape = len(cores), 2, self._encoder.dimensions
+        vectors = np.zeros(shape, np.float32) if stored is None else unit(stored)
+        lacking = {
+            (place, side): text
+            for place, pair in enumerate(cores)
+            for side, text in enumerate(pair)
+            if text != whole[place][side] or not vectors[place, side].any()
+        }
+        readable = [it for it in dict.fromkeys(lacking.values()) if is_readable(it, self._encoder)]
+        encoded = dict(zip(readable, self._encoder.encode(readable), strict=True))
+        for slot, text in lacking.items():
+            vectors[slot] = encoded.get(text, 0)
+        return vectors
+
+
+def mean_word_vectors(pairs: Sequence[tuple[Analysis, Analysis]], words: WordVectors) -> Floats:
+    nothing = np.zeros(words.dimensions, np.float32)
+    sums = [sum(map(words.vector_of, (a.words + b.words)[:80]), nothing) for a, b in pairs]
+    return unit(np.array(sums))
