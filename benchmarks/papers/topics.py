@@ -89,15 +89,16 @@ def main() -> None:
     )
     for topics in (math.isqrt(len(texts)), PAPERS_TOPICS):  # The plugin's number, and the paper's.
         for name, fit in methods.items():
-            runs, started = [], time.process_time()
+            runs, words, started = [], 0, time.process_time()
             for seed in range(arguments.seeds):
                 model = fit(topics=topics, seed=seed)
                 assert model
+                words = len(model.likelihoods)
                 runs.append(clustering_f1(labels, clusters_of(model, texts, len({*labels}), seed)))
             seconds = reading + (time.process_time() - started) / arguments.seeds
             published = PUBLISHED[name] if topics == PAPERS_TOPICS else ""
             spread = float(np.mean(runs)), min(runs), max(runs)
-            print_row(name, topics, published, *spread, len(model.likelihoods), round(seconds))
+            print_row(name, topics, published, *spread, words, round(seconds))
 
 
 if __name__ == "__main__":

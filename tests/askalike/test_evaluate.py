@@ -164,7 +164,7 @@ def test_cross_validation_needs_a_phrasing_to_spare(tmp_path):
 
 @pytest.mark.parametrize(
     "row",
-    [{"query": f"invoice {MARKUP}", "expected": MARKUP}, {"a": MARKUP, "b": MARKUP, "label": 0}],
+    [{"query": f"Can I get an invoice? {MARKUP}", "expected": MARKUP}, {"a": MARKUP, "b": MARKUP, "label": 0}],
 )
 def test_the_report_has_plots_loads_nothing_and_keeps_text_as_text(row, tmp_path):
     file, report = tmp_path / "labelled.jsonl", tmp_path / "report.html"
