@@ -62,14 +62,14 @@ def cpu_seconds(processes: Sequence[psutil.Process]) -> float:
 def fill(collection: Collection, data: Path) -> list[str]:
     """Banking77 with a few phrasings an entry. Returns the queries of its test split."""
     phrasings: dict[str, list[str]] = {}
-    for row in read_rows(data, "banking77/train"):
+    for row in read_rows(data, "faq/banking77.train"):
         phrasings.setdefault(row["label"], []).append(row["text"])
     collection.add(
         {"id": label, "questions": texts[:PHRASINGS], "answer": label}
         for label, texts in phrasings.items()
     )
     collection.maintain()
-    return [row["text"] for row in read_rows(data, "banking77/test")]
+    return [row["text"] for row in read_rows(data, "faq/banking77.test")]
 
 
 def measure(collection: Collection, texts: Sequence[str], arguments: argparse.Namespace) -> None:

@@ -1,15 +1,17 @@
 import os
 
+import httpx
 import opensearchpy
 import pytest
 from typer.testing import CliRunner
 
 from askalike.cli import app
 from tests.servers.engines import OpenSearch
-from tests.service.running import PATIENCE
+from tests.service.running import PATIENCE, until
 
 # Maven Central has no neural-search plugin for 3.5.0.
-VERSION, PLUGINS = "2.19.1", ["neural-search", "opensearch-knn", "opensearch-ml-plugin"]
+VERSION = "2.19.1"
+PLUGINS = ["neural-search", "opensearch-job-scheduler", "opensearch-knn", "opensearch-ml-plugin"]
 QUERY = 'I "forgot" my password\\\n", "top_n": 1, "a": "'
 TITLES = ['Where is "my" parcel?', "How do I reset my password?", "Is C:\\my\tfolder safe?"]
 
@@ -27,6 +29,12 @@ def test_an_engine_without_the_plugins_is_told_which_it_lacks(opensearch_url, se
 def test_opensearch_reranks_through_the_pipeline(service):
     with OpenSearch(VERSION, plugins=PLUGINS, heap="1g") as server:
         engine = opensearchpy.OpenSearch(server.url, timeout=PATIENCE)
+        # Until the new cluster has made this key, ml-commons hangs on a model with a credential.
+        until(
+            lambda: (
+                httpx.get(f"{server.url}/.plugins-ml-config/_doc/master_key", timeout=60).is_success
+            )
+        )
         assert "--allow-private" in str(register(server.url, service).exception)
         assert "ASKALIKE_READ_KEY" in str(
             register(server.url, service, "--allow-private").exception
