@@ -21,6 +21,7 @@ from rescorer.network import Network
 from rescorer.profiles import Phrasing, Profile
 from rescorer.ranker import Ranker
 from rescorer.scales import scale_of
+from rescorer.spelling import respelt_query
 from rescorer.standalone import Standalone
 from rescorer.weighing import Weights, shipped_weights
 
@@ -103,7 +104,19 @@ class Stages:
                 self._profiles[key] = profile
         return profile
 
-    def shortlist(self, query: Phrasing, request: Request, depth: int) -> Shortlist:
+    def first_stage(
+        self, query: Phrasing, request: Request, depth: int
+    ) -> tuple[Phrasing, Request, Shortlist]:
+        """A shortlist. If its words show a slip in the query, the query is mended and put again."""
+        found = self._shortlist(query, request, depth)
+        profiles = [self.profile(it.indexed) for it in found.candidates]
+        if (mended := respelt_query(query, profiles, self.matcher.vectors)) is None:
+            return query, request, found
+        (query,) = self.queries([mended])
+        request = replace(request, values=query.values)
+        return query, request, self._shortlist(query, request, depth)
+
+    def _shortlist(self, query: Phrasing, request: Request, depth: int) -> Shortlist:
         """The first stage's, and the entries that this very query was confirmed for."""
         found = self.retriever.shortlist(request, depth)
         candidates = list(found.candidates)

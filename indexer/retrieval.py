@@ -17,9 +17,9 @@ from mappings.store import Indexed, Match, Probe, Store
 
 CACHED_PHRASINGS = 20_000
 
-# Reciprocal rank fusion. The weights gave the best recall@10 on the model-written FAQs.
+# Reciprocal rank fusion. Of a few weightings tried, these gave the best recall@10 in training.
 _RANK_OFFSET = 4
-_WEIGHTS = {"embedding": 1.0, "context_embedding": 0.6, "tokens": 0.4, "context_tokens": 0.35}
+_WEIGHTS = {"embedding": 1.0, "context_embedding": 0.8, "tokens": 0.5, "context_tokens": 0.6}
 _OTHER_WEIGHT = 0.1
 _SPARE = 5  # Beyond the depth, to stand in for stale documents and to let the fields agree.
 

@@ -13,7 +13,7 @@ and creates nothing. Every method is safe across threads and processes.
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol
 
 from mappings.entries import Entry, Record
 from mappings.errors import InputError
@@ -62,8 +62,7 @@ class Probe:
     value: Vector | Terms
 
 
-@dataclass(frozen=True, slots=True)
-class Match:
+class Match(NamedTuple):  # A search hashes hundreds, and tuples hash quickly.
     """A revision of an entry that has documents. It may be stale."""
 
     entry_id: str
@@ -71,7 +70,7 @@ class Match:
     phrasings: int
 
     @classmethod
-    def of(cls, record: Record) -> Self:
+    def of(cls, record: Record) -> "Match":
         return cls(record.id, record.revision, len(record.entry.questions) if record.entry else 0)
 
 

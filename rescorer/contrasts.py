@@ -132,7 +132,9 @@ class Difference:
 
 def difference(first: Traits, second: Traits) -> Difference:
     only = _unmatched(first, second), _unmatched(second, first)
-    opposites = opposites_in(first, second) or _antonyms(*only) or _opposite_characters(first, second)
+    opposites = (
+        opposites_in(first, second) or _antonyms(*only) or _opposite_characters(first, second)
+    )
     negated = bool(first.negations) != bool(second.negations)
     reasons = {
         # "Not available" is "unavailable".
@@ -174,7 +176,10 @@ def opposites_in(first: Traits, second: Traits) -> str | None:
 
 def _opposite_characters(first: Traits, second: Traits) -> str | None:
     """Single characters mean too many things to count unless little else differs."""
-    one, other = set(first.squeezed) - set(second.squeezed), set(second.squeezed) - set(first.squeezed)
+    one, other = (
+        set(first.squeezed) - set(second.squeezed),
+        set(second.squeezed) - set(first.squeezed),
+    )
     if len(one) + len(other) <= 4:
         for pair in product(sorted(one), sorted(other)):
             if frozenset(pair) in OPPOSITE_CHARACTERS:

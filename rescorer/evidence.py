@@ -19,7 +19,15 @@ from rescorer.scales import Scale, is_chinese
 from rescorer.spelling import respelt_after
 from rescorer.word_vectors import WordVectors
 
-MEASURES = ("mimm same", "mimm relevant", "cosine", "cosine distance", "vectors", "constant", *PAIR_FEATURES)
+MEASURES = (
+    "mimm same",
+    "mimm relevant",
+    "cosine",
+    "cosine distance",
+    "vectors",
+    "constant",
+    *PAIR_FEATURES,
+)
 SETTINGS = ("any", "chinese", "familiar english", "familiar chinese", "two languages")
 """The head sees each measure once for each setting, scaled by how far that setting holds."""
 
@@ -27,7 +35,9 @@ Texts = tuple[str, str]
 
 _CACHED_TEXTS = 20_000
 _LIKENESS = PAIR_FEATURES.index("character likeness")
-_ACROSS_LANGUAGES = np.isin(MEASURES, ["cosine", "cosine distance", "constant", "negation", "numbers", "question"])
+_ACROSS_LANGUAGES = np.isin(
+    MEASURES, ["cosine", "cosine distance", "constant", "negation", "numbers", "question"]
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,7 +49,9 @@ class Evidence:
 
 
 class Examiner:
-    def __init__(self, matcher: Matcher, analyser: Analyser, encoder: Encoder, scale: Scale) -> None:
+    def __init__(
+        self, matcher: Matcher, analyser: Analyser, encoder: Encoder, scale: Scale
+    ) -> None:
         self._matcher, self._encoder, self._scale = matcher, encoder, scale
         self._prepare = lru_cache(_CACHED_TEXTS)(analyser.prepare)
         self._traits = lru_cache(_CACHED_TEXTS)(lambda text: Traits(analyser.split(text)))
@@ -52,13 +64,18 @@ class Examiner:
         traits = [(self._traits(a), self._traits(b)) for a, b in cores]
         texts = [(a.text, b.text) for a, b in traits]
         differences = [difference(*pair) for pair in traits]
-        plain = np.array([pair_features(*pair, it, words) for pair, it in zip(traits, differences, strict=True)], np.float32)
+        plain = np.array(
+            [pair_features(*pair, it, words) for pair, it in zip(traits, differences, strict=True)],
+            np.float32,
+        )
 
         vectors = self._vectors(whole, cores, vectors)
         first, second = np.array([[is_chinese(text) for text in pair] for pair in texts]).T
         chinese, crossed = first & second, first != second
         is_read = vectors[:, 0].any(axis=1) & vectors[:, 1].any(axis=1)
-        cosines = np.where(is_read, (vectors[:, 0] * vectors[:, 1]).sum(axis=1), plain[:, _LIKENESS])
+        cosines = np.where(
+            is_read, (vectors[:, 0] * vectors[:, 1]).sum(axis=1), plain[:, _LIKENESS]
+        )
         for language in set((first | second)[is_read].tolist()):
             chosen = is_read & ((first | second) == language)
             cosines[chosen] = self._scale(cosines[chosen], language)
@@ -69,10 +86,14 @@ class Examiner:
         if self._encoder.pin.revision == ENGLISH.revision:
             by_vectors = np.where(is_read, impressions.of_vectors(vectors), by_vectors)
         logits = np.column_stack([self._matcher.logits(texts), by_vectors]).clip(-6, 6)
-        measures = np.column_stack([logits[:, :2], cosines, distances, logits[:, 2], np.ones_like(cosines), plain])
+        measures = np.column_stack(
+            [logits[:, :2], cosines, distances, logits[:, 2], np.ones_like(cosines), plain]
+        )
         measures[crossed] *= _ACROSS_LANGUAGES
         familiar = impressions.of_words(mean_word_vectors(texts, words)) * ~crossed
-        settings = np.column_stack([~crossed, chinese, familiar * ~chinese, familiar * chinese, crossed])
+        settings = np.column_stack(
+            [~crossed, chinese, familiar * ~chinese, familiar * chinese, crossed]
+        )
         features = (settings[:, :, None] * measures[:, None]).reshape(len(pairs), -1)
         return Evidence(traits, differences, features.astype(np.float32))
 
@@ -81,7 +102,9 @@ class Examiner:
         words = self._matcher.vectors
         return respelt_after(one, other, words), respelt_after(other, one, words)
 
-    def _vectors(self, whole: Sequence[Texts], cores: Sequence[Texts], stored: Floats | None) -> Floats:
+    def _vectors(
+        self, whole: Sequence[Texts], cores: Sequence[Texts], stored: Floats | None
+    ) -> Floats:
         """Of the cores. Zeros where the encoder cannot read one."""
         shape = len(cores), 2, self._encoder.dimensions
         vectors = np.zeros(shape, np.float32) if stored is None else unit(stored)

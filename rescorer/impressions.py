@@ -23,7 +23,9 @@ class Impressions:
     def of_vectors(self, vectors: Floats) -> Floats:
         """A logit from the English encoder's vectors, [pairs, 2, 384]. Not every direction in
         which two questions differ matters as much, though a cosine counts them alike."""
-        logits: Floats = (vector_features(vectors) @ self.hidden + self.biases).clip(0) @ self.outputs
+        logits: Floats = (vector_features(vectors) @ self.hidden + self.biases).clip(
+            0
+        ) @ self.outputs
         return logits
 
     def of_words(self, mean_word_vectors: Floats) -> Floats:
@@ -40,5 +42,7 @@ def vector_features(vectors: Floats) -> Floats:
 @cache
 def shipped_impressions() -> Impressions:
     arrays = load_file(IMPRESSIONS)
-    hidden, biases, outputs = (arrays[it].astype(np.float32) for it in ("hidden", "biases", "outputs"))
+    hidden, biases, outputs = (
+        arrays[it].astype(np.float32) for it in ("hidden", "biases", "outputs")
+    )
     return Impressions(hidden, biases, outputs, Network.from_arrays(arrays, "familiarity"))

@@ -30,6 +30,8 @@ class LocalScores:
     by_meaning_and_words: Floats
     best_grams: Floats
     best_words: Floats
+    crowding: Floats
+    """How near the entry is to its rivals. One that is near everything proves little."""
 
 
 def local_scores(
@@ -60,7 +62,9 @@ def local_scores(
     vectors = np.vstack(
         [*(it.vectors[rows] for it, rows in zip(profiles, chosen, strict=True)), vector]
     )
-    meaning = np.exp(_SHARPNESS * (scale(vectors @ vectors.T) - 1))
+    likeness = scale(vectors @ vectors.T)
+    meaning = np.exp(_SHARPNESS * (likeness - 1))
+    between = likeness[np.ix_(starts, starts)]
     np.fill_diagonal(meaning, 1)
     grams = _cosines([text.gram_columns for text in texts], GRAM_COLUMNS)
     words = _cosines([text.word_columns for text in texts], WORD_COLUMNS)
@@ -74,6 +78,7 @@ def local_scores(
         regress(meaning + _LEXICAL_WEIGHT * (grams + words)),
         np.maximum.reduceat(grams[-1, :-1], starts),
         np.maximum.reduceat(words[-1, :-1], starts),
+        (between.sum(axis=1) - between.diagonal()) / (len(starts) - 1 or np.nan),
     )
 
 

@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from ingest_plugins.analysis import Analyser, Analysis
+from ingest_plugins.analysis import Analyser, Analysis, Word
 from ingest_plugins.embedding import CONTEXT_EMBEDDING, EMBEDDING
 from ingest_plugins.tokens import CONTEXT_TOKENS, TOKENS
 from ingest_plugins.writing import HAN
@@ -21,7 +21,7 @@ from rescorer.scales import is_chinese
 
 GRAM_COLUMNS, WORD_COLUMNS = 1_024, 512
 
-_MOST_WORDS = 100
+_MOST_WORDS, _MOST_KEY_WORDS = 100, 60
 _CONTEXT_CHARACTERS = 600
 
 
@@ -38,6 +38,10 @@ class Phrasing:
     @cached_property
     def traits(self) -> Traits:
         return Traits(self.analysis)
+
+    @cached_property
+    def key_words(self) -> Sequence[Word]:
+        return (self.analysis.content_words or self.analysis.words)[:_MOST_KEY_WORDS]
 
     @cached_property
     def is_chinese(self) -> bool:

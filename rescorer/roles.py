@@ -52,7 +52,9 @@ def _reversed(one: Places, other: Places, shared: list[str]) -> tuple[str, str] 
     return None
 
 
-def _same_order_other_roles(one: Places, other: Places, things: list[str]) -> tuple[str, str] | None:
+def _same_order_other_roles(
+    one: Places, other: Places, things: list[str]
+) -> tuple[str, str] | None:
     """Only the marks differ: "to A from B", or a passive with its nouns left where they were."""
     for before, after in combinations(things, 2):
         for mark, opposite in (("<to>", "<from>"), ("<把>", "<by>")):
@@ -74,7 +76,10 @@ def _precedes(mark: str, key: str, places: Places) -> bool:
 def _places(text: Analysis) -> Places:
     """The last place of each content word, person and role mark, in order."""
     places: dict[str, tuple[int, Word]] = {}
-    keys = ((_MARKS.get(it.text) or _PEOPLE.get(it.text) or (not it.is_stop and it.term), it) for it in text.words)
+    keys = (
+        (_MARKS.get(it.text) or _PEOPLE.get(it.text) or (not it.is_stop and it.term), it)
+        for it in text.words
+    )
     for place, (key, word) in enumerate((key, word) for key, word in keys if key):
         places.pop(key, None)
         places[key] = place, word

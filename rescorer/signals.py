@@ -22,11 +22,12 @@ from rescorer.scales import Scale
 from rescorer.word_vectors import WordVectors
 
 PARTS = {
-    "embedding": ("nearest", "behind nearest"),
+    "embedding": ("nearest", "behind nearest", "crowding"),
     "phrasings": ("three nearest", "mean", "centroid", "behind centroid", "coherence"),
     "local model": ("local meaning", "local words"),
-    "words": ("grams", "word pairs", "terms", "usual terms", "query covered", "phrasing covered"),
-    "answer": ("context", "context terms", "context covers"),
+    "words": ("grams", "word pairs", "terms", "usual terms"),
+    "mimm's word vectors": ("query covered", "phrasing covered", "context covers"),
+    "answer": ("context", "context terms"),
     "mimm": ("mimm relevant", "mimm same"),
     "minhash": ("minhash",),
     "topics": ("topics",),
@@ -44,7 +45,7 @@ _BY_WORDS = [
         "minhash",
         "topics",
         "context terms",
-        "context covers",
+        *PARTS["mimm's word vectors"],
     )
 ]
 _COVERING_PHRASINGS = 3
@@ -88,6 +89,7 @@ def signals_of(
     columns = {
         "nearest": best,
         "behind nearest": best - best.max(),
+        "crowding": local.crowding,
         "three nearest": [it[:3].mean() for it in cosines],
         "mean": means,
         "centroid": means / coherence,
@@ -171,11 +173,7 @@ def _coverage(
     numbers: dict[Word, int] = {}
 
     def numbered(*texts: Phrasing) -> list[int]:
-        words = (
-            it.analysis.content_words[:_MOST_WORDS] or it.analysis.words[:_MOST_WORDS]
-            for it in texts
-        )
-        return [numbers.setdefault(word, len(numbers)) for word in chain(*words)]
+        return [numbers.setdefault(word, len(numbers)) for it in texts for word in it.key_words]
 
     asked = numbered(query)
     groups = [

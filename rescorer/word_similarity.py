@@ -1,6 +1,7 @@
 """How alike two words are, by their spelling and by the lexicons."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
@@ -14,6 +15,7 @@ _MISSPELT = 0.9
 SYNONYMOUS = _ALPHA / (_ALPHA + _SYNONYM_DISTANCE)
 
 
+@lru_cache(100_000)
 def lexicon_similarity(first: Word, second: Word) -> float:
     """α / (α + d) for the nearest two senses, d steps apart; 0 if no lexicon relates them."""
     if first.term == second.term:
@@ -38,9 +40,13 @@ def is_misspelling(first: Word, second: Word) -> bool:
 
 def fill_similarities(first: Sequence[Word], second: Sequence[Word], matrix: Floats) -> None:
     """Write the lexicon similarity of every two words into a matrix of zeros."""
+    content = [(column, word) for column, word in enumerate(second) if not word.is_stop]
+    stops = [(column, word) for column, word in enumerate(second) if word.is_stop]
     for row, word in enumerate(first):
-        for column, other in enumerate(second):
-            if word is other:
-                matrix[row, column] = 1.0
-            elif not (word.is_stop or other.is_stop) and (alike := lexicon_similarity(word, other)):
+        for column, other in stops if word.is_stop else content:
+            if (
+                alike := word.text == other.text
+                if word.is_stop
+                else lexicon_similarity(word, other)
+            ):
                 matrix[row, column] = alike

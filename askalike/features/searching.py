@@ -117,10 +117,10 @@ class Searching(Core):
                 return replace(result, hits=[*best.values()][options.start : options.end])
             end = min(4 * end, limits.HITS)
 
-    def _search_one(self, query: Phrasing, options: _Options, stages: Stages) -> SearchResult:
+    def _search_one(self, asked: Phrasing, options: _Options, stages: Stages) -> SearchResult:
         clauses = clauses_at(options.filter, stages.manifest.cluster_run)
-        request = Request(query.values, clauses, options.sources)
-        shortlist = stages.shortlist(query, request, self.settings.depth)
+        request = Request(asked.values, clauses, options.sources)
+        query, request, shortlist = stages.first_stage(asked, request, self.settings.depth)
         if shortlist.manifest_version != stages.version:
             raise StaleError
         candidates, hits = shortlist.candidates, []
@@ -144,7 +144,7 @@ class Searching(Core):
                 _deep_hit(it, options.explain)
                 for it in deeper[max(options.start - len(candidates), 0) :]
             ]
-        return SearchResult(query.text, verdict, hits)
+        return SearchResult(asked.text, verdict, hits)
 
 
 def checked_question(text: str) -> str:

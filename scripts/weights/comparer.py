@@ -28,14 +28,20 @@ def labelled_features(shop: Workshop) -> Sets:
     sets = {}
     for name, pairs in shop.pairs(for_mimm=False).items():
         encoder = shop.encoder_for(name)
-        examiner = Examiner(shipped_matcher(), shop.analyser, encoder, scale_of(encoder, shop.resources))
-        evidence = examiner.evidence([(it.a, it.b) for it in pairs], shop.encode_pairs(encoder, pairs))
+        examiner = Examiner(
+            shipped_matcher(), shop.analyser, encoder, scale_of(encoder, shop.resources)
+        )
+        evidence = examiner.evidence(
+            [(it.a, it.b) for it in pairs], shop.encode_pairs(encoder, pairs)
+        )
         sets[name] = evidence.features, np.array([it.label for it in pairs], np.float32)
     return sets
 
 
 def fit(sets: Sets) -> Network:
     features, labels = (np.concatenate(part) for part in zip(*sets.values(), strict=True))
-    weights = [[1 if name in PUBLIC_PAIRS else WRITTEN_WEIGHT] * len(it[1]) for name, it in sets.items()]
+    weights = [
+        [1 if name in PUBLIC_PAIRS else WRITTEN_WEIGHT] * len(it[1]) for name, it in sets.items()
+    ]
     loss = logistic_loss(labels, np.concatenate(weights).astype(np.float32))
     return Network.untrained(features, UNITS).fitted(features, loss, pull=PULL, afresh=True)

@@ -22,7 +22,11 @@ def train(shop: Workshop) -> None:
 
 
 def _vector_model(shop: Workshop) -> dict[str, np.ndarray]:
-    sets = [it for name, it in shop.pairs(for_mimm=True).items() if shop.encoder_for(name) is shop.english]
+    sets = [
+        it
+        for name, it in shop.pairs(for_mimm=True).items()
+        if shop.encoder_for(name) is shop.english
+    ]
     vectors = np.vstack([shop.encode_pairs(shop.english, pairs) for pairs in sets])
     labels = torch.tensor([float(pair.label) for pairs in sets for pair in pairs])
     torch.manual_seed(0)
@@ -30,7 +34,9 @@ def _vector_model(shop: Workshop) -> dict[str, np.ndarray]:
     network = nn.Sequential(nn.Dropout(0.1), hidden, nn.ReLU(), nn.Dropout(0.3), output)
     steps = len(labels) // BATCH
     optimiser = torch.optim.AdamW(network.parameters(), RATE, weight_decay=0.1, fused=True)
-    rate = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps * EPOCHS, pct_start=0.1)
+    rate = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, RATE, total_steps=steps * EPOCHS, pct_start=0.1
+    )
     for _ in range(EPOCHS):
         for batch in torch.randperm(len(labels))[: steps * BATCH].view(steps, BATCH):
             logits = network(torch.from_numpy(vector_features(vectors[batch.numpy()])))[:, 0]

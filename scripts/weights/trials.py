@@ -23,7 +23,7 @@ from mappings.filters import clauses_of
 from mappings.progress import Progress
 from rescorer.fitting import Trial
 from rescorer.matcher import shipped_matcher
-from rescorer.signals import signals_of
+from rescorer.signals import SIGNALS, signals_of
 from scripts.corpus import WrittenFaq
 from scripts.weights.workshop import Workshop
 
@@ -124,7 +124,7 @@ def _intent_tasks(
 def _cached_trials(shop: Workshop, task: Task) -> list[Trial]:
     file = (
         shop.work
-        / f"trials-{digest_of(task, digest_of_bytes(shipped_matcher().bundle))}.safetensors"
+        / f"trials-{digest_of(task, SIGNALS, digest_of_bytes(shipped_matcher().bundle))}.safetensors"
     )
     if not file.exists():
         signals, rights = zip(*_shortlists(shop, task), strict=True)
@@ -148,12 +148,12 @@ def _shortlists(shop: Workshop, task: Task) -> Iterator[tuple[np.ndarray, int]]:
             clauses = clauses_of(
                 {"id": [right, *few[1:]] if right and chance.random() < 0.75 else few}
             )
-        found = [
-            it.indexed
-            for it in stages.retriever.shortlist(Request(query.values, clauses), DEPTH).candidates
-        ]
+        mended, _, shortlist = stages.first_stage(query, Request(query.values, clauses), DEPTH)
+        found = [it.indexed for it in shortlist.candidates]
         if ids := [it.record.id for it in found]:
-            signals = signals_of(query, [*map(stages.profile, found)], stages.matcher, stages.scale)
+            signals = signals_of(
+                mended, [*map(stages.profile, found)], stages.matcher, stages.scale
+            )
             yield signals.values, ids.index(right) if right in ids else -1
 
 
