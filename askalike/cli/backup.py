@@ -19,7 +19,7 @@ app = typer.Typer()
 @on_collection
 def backup(collection: "Collection", file: Path, as_json: AsJson = False) -> None:
     """Write the entries, decisions and models to one file."""
-    _show(collection.backup(file), "Backed up", f"to {file}", as_json)
+    _show(collection.backup(file), f"Backed up to {file}", as_json)
 
 
 @app.command()
@@ -35,11 +35,11 @@ def restore(
 ) -> None:
     """Make the collection from a backup, taken from any kind of store."""
     contents = collection.restore(file, overwrite=overwrite, encoder=encoder)
-    _show(contents, "Restored", f"as {collection.name!r}", as_json)
+    _show(contents, f"Restored as {collection.name!r}", as_json)
 
 
-def _show(contents: "Contents", done: str, where: str, as_json: bool) -> None:
+def _show(contents: "Contents", done: str, as_json: bool) -> None:
     if as_json:
         show_json(contents)
     else:
-        show(f"{done} {contents.entries:,} entries and {contents.decisions:,} decisions {where}.")
+        show(f"{done}. Entries: {contents.entries:,}; decisions: {contents.decisions:,}.")

@@ -185,6 +185,15 @@ def test_a_backup_outlives_its_encoder_and_its_plugins(original, file, tmp_path,
         assert "e5" in [hit.id for hit in restored.search(question(5), top=10).hits]
 
 
+def test_a_restored_collection_is_clustered_anew(file, empty, tmp_path):
+    empty.restore(file)
+    clusters = empty.cluster(3)
+    empty.backup(tmp_path / "clustered.zip")
+    empty.restore(tmp_path / "clustered.zip", overwrite=True)
+    empty.add([{"question": question(0)}])
+    assert sum(it.size for it in empty.cluster(3)) == sum(it.size for it in clusters) + 1
+
+
 def test_an_interrupted_backup_leaves_the_earlier_one(file, used, tmp_path):
     path = tmp_path / "backups" / "faq.zip"
     path.parent.mkdir()

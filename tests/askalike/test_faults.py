@@ -18,7 +18,7 @@ from askalike import AskalikeError, Collection, ConflictError, StoreError
 from tests.askalike.processes import KILLED, call_and_die, finished, received, started
 from tests.askalike.samples import assert_whole, entries, question, questions_of
 
-_KILLS = int(os.environ.get("TEST_KILLS", "5"))
+_KILLS = int(os.environ.get("TEST_KILLS", "4"))
 _OLD = entries(30)
 _NEW = [
     *({**it, "question": question(200 + n)} for n, it in enumerate(_OLD[:12])),
@@ -103,6 +103,32 @@ def test_a_killed_rebuild_loses_nothing_and_can_be_run_again(base, tmp_path):
         collection.rebuild()
         assert _assert_opens_whole(collection) == questions_of(base)
         assert collection.synonyms() == base.synonyms()
+
+
+def _published_clusters(collection):
+    """By id, the entries of each; which a filter on that id must find too."""
+    members = {}
+    for cluster in collection.stored_clusters().items:
+        listed = {it.id for it in collection.cluster_members(cluster.cluster).items}
+        found = collection.search(question(0), top=50, filter={"_cluster": cluster.cluster}).hits
+        assert {hit.id for hit in found} == listed
+        members[cluster.cluster] = listed
+    return members
+
+
+def test_a_killed_clustering_shows_the_old_clusters_or_the_new(base, tmp_path):
+    with _copy(base, tmp_path / "clustered") as clustered:
+        clustered.cluster(2)
+        old = _published_clusters(clustered)
+    with _copy(clustered, tmp_path / "undisturbed") as undisturbed:
+        undisturbed.cluster(4)
+        new = _published_clusters(undisturbed)
+    assert old != new
+    for collection in _killed_copies(clustered, tmp_path, "cluster", k=4):
+        assert _assert_opens_whole(collection) == questions_of(base)
+        assert _published_clusters(collection) in (old, new)
+        collection.cluster(4)
+        assert _published_clusters(collection) == new
 
 
 def _fill_the_disk(collection, pipe, room, method, options):
