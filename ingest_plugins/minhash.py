@@ -38,7 +38,7 @@ _CACHED_WORDS = 50_000
 
 class Sketcher:
     def __init__(self, relation: Relation, concepts: int, hashes: int) -> None:
-        from datasketch import MinHash
+        from datasketch.minhash import MinHash
 
         self._relation, self._concepts = relation, concepts
         self._empty = MinHash(hashes, seed=_SEED, scheme=_SCHEME)

@@ -40,7 +40,7 @@ class Comparer:
         self.evidence = Examiner(matcher, analyser, encoder, scale).evidence
 
     def compare(self, pairs: Sequence[Texts], vectors: Floats | None = None) -> list[Comparison]:
-        """Stored `vectors`, [pairs, 2, dimensions], spare the encoder; zeros where there is none."""
+        """Stored `vectors`, [pairs, 2, dimensions], spare the encoder; zeros stand for none."""
         if not pairs:
             return []
         evidence = self.evidence(pairs, vectors)

@@ -57,7 +57,7 @@ class Examiner:
         self._traits = lru_cache(_CACHED_TEXTS)(lambda text: Traits(analyser.split(text)))
 
     def evidence(self, pairs: Sequence[Texts], vectors: Floats | None = None) -> Evidence:
-        """Stored `vectors`, [pairs, 2, dimensions], spare the encoder; zeros where there is none."""
+        """Stored `vectors`, [pairs, 2, dimensions], spare the encoder; zeros stand for none."""
         words = self._matcher.vectors
         whole = [(self._prepare(a), self._prepare(b)) for a, b in pairs]
         cores = [self._cores(*pair) for pair in whole]

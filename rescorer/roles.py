@@ -8,7 +8,8 @@ from ingest_plugins.analysis import Analysis, Word
 _MARKS = {
     word: mark
     for mark, words in {
-        "<to>": "to into onto as 到 至 往 给 成 为 向 去 飞 转成 换成 转到 改成 转为 改为 转换成 翻译成",
+        "<to>": "to into onto as 到 至 往 给 成 为 向 去 飞 "
+        "转成 换成 转到 改成 转为 改为 转换成 翻译成",
         "<from>": "from 从 由",
         "<with>": "with 用",
         "<in>": "in on at 在",

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.util import find_spec, module_from_spec
 from typing import Annotated
 
 import typer
@@ -82,9 +83,20 @@ def _before_any_command(
             os.environ[name] = value
 
 
+def _leave_unrun(package: str) -> None:
+    """Let a package's modules be imported without running its `__init__`.
+
+    datasketch's imports SciPy and Redis for indexes that are not used here, which would be 40% of
+    the time of a search. Only a process of our own may do this; the library does not.
+    """
+    if package not in sys.modules and (spec := find_spec(package)):
+        sys.modules[package] = module_from_spec(spec)
+
+
 def main() -> None:
     # The matrices here are small: a thread pool would only spin against the engine and the encoder.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _leave_unrun("datasketch")
     arguments = None if sys.argv[1:] else ["--help"]
     try:
         sys.exit(app(arguments, prog_name="askalike", standalone_mode=False) or 0)

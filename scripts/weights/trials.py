@@ -122,10 +122,8 @@ def _intent_tasks(
 
 
 def _cached_trials(shop: Workshop, task: Task) -> list[Trial]:
-    file = (
-        shop.work
-        / f"trials-{digest_of(task, SIGNALS, digest_of_bytes(shipped_matcher().bundle))}.safetensors"
-    )
+    key = digest_of(task, SIGNALS, digest_of_bytes(shipped_matcher().bundle))
+    file = shop.work / f"trials-{key}.safetensors"
     if not file.exists():
         signals, rights = zip(*_shortlists(shop, task), strict=True)
         sizes = np.array([len(it) for it in signals])
