@@ -28,8 +28,7 @@ FIELDS = (EMBEDDING, CONTEXT_EMBEDDING, BANDS)
 THRESHOLD = 0.5
 
 _SETTLED = "settled"
-_STAMPS_A_ROW = 50
-_STAMP_CHARACTERS = 20
+_GROUPS_A_ROW = 50
 _WORTH_REVIEW = 0.3
 _LONGEST_QUEUE = 10_000
 
@@ -141,22 +140,18 @@ def _stamps(snapshot: Snapshot, apart: Apart) -> list[str]:
 def _settled_rows(partition: Partition, stamps: Sequence[str]) -> list[Row]:
     """Every entry's stamp, group by group. Several groups share a row, to keep the pages few."""
     groups = [
-        "".join(stamps[it] for it in partition.members(entry))
+        " ".join(stamps[it] for it in partition.members(entry))
         for entry, home in enumerate(partition.homes)
         if entry == home
     ]
-    return [groups[at : at + _STAMPS_A_ROW] for at in range(0, len(groups), _STAMPS_A_ROW)]
+    return [groups[at : at + _GROUPS_A_ROW] for at in range(0, len(groups), _GROUPS_A_ROW)]
 
 
 def _settled(runs: Runs, last: Run, stamps: Sequence[str]) -> list[list[int]]:
     """The last run's groups, of one entry too, less the entries that have changed."""
-    numbers, size = {stamp: number for number, stamp in enumerate(stamps)}, _STAMP_CHARACTERS
+    numbers = {stamp: number for number, stamp in enumerate(stamps)}
     return [
-        [
-            number
-            for at in range(0, len(group), size)
-            if (number := numbers.get(group[at : at + size])) is not None
-        ]
+        [numbers[stamp] for stamp in group.split() if stamp in numbers]
         for row in runs.rows(last, _SETTLED)
         for group in row
     ]
