@@ -31,7 +31,7 @@ def swapped_roles(first: Analysis, second: Analysis) -> str | None:
     one, other = _places(first), _places(second)
     shared = [key for key in one if key in other][:_MOST_WORDS]
     things = [key for key in shared if not key.startswith("<")]
-    if [key for key in other if key in shared] == shared:
+    if [key for key in other if key in things] == things:
         ends = _same_order_other_roles(one, other, things)
     else:
         ends = None if ("<by>" in one) != ("<by>" in other) else _reversed(one, other, shared)
