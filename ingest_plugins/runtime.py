@@ -10,6 +10,9 @@ from typing import Any, TypeVar
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
+# Unless this is set before it is imported, ONNX Runtime reports its use to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 
 def open_session(model: Path | bytes) -> Any:
     """A single-threaded session.

@@ -16,6 +16,7 @@ def pytest_sessionstart():
             del os.environ[name]
     os.environ["NLTK_DATA"] = str(nltk_data())
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command line does.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For tests that import ONNX Runtime before we do.
 
 
 @pytest.fixture(autouse=True)

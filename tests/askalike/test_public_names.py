@@ -57,6 +57,12 @@ def test_a_search_imports_nothing_that_only_fits_or_trains(embedded):
     assert imported_by(search) & heavy == set()
 
 
+def test_onnx_runtimes_telemetry_is_off_before_it_can_start(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    check = "import os, ingest_plugins.runtime; assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+    assert "onnxruntime" not in imported_by(check)
+
+
 def test_arguments_come_before_the_environment(monkeypatch, tmp_path):
     for name, value in {
         "STORE": str(tmp_path / "store"),
