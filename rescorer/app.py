@@ -62,7 +62,7 @@ class RerankRequest(_Request):
     """Any name: there is one model."""
     query: _Question = Field(examples=["I forgot my password"])
     documents: list[str | TextDocument] = Field(
-        max_length=DOCUMENTS, examples=[["Where is my parcel?", "How do I reset my password?"]]
+        examples=[["Where is my parcel?", "How do I reset my password?"]]
     )
     top_n: int | None = Field(None, ge=1)
     return_documents: bool | None = False
@@ -117,6 +117,7 @@ def model_router(models: Callable[[], Standalone], route_class: type[APIRoute]) 
     @router.post("/v2/rerank", response_model=Reranking)
     def rerank(body: RerankRequest) -> Response:
         """Documents, best first, each with the probability that it answers the query."""
+        limits.check_limit("the request", len(body.documents), DOCUMENTS, "documents")
         texts = [it if isinstance(it, str) else it.text for it in body.documents]
         scores = _relevance(models(), body.query, texts)
         results = [
@@ -169,7 +170,7 @@ def _relevance(models: Standalone, query: str, texts: Sequence[str]) -> list[flo
     """Equal documents are scored once, or they would share one probability between them."""
     distinct = [it for it in dict.fromkeys(text[:_READ_CHARACTERS] for text in texts) if it.strip()]
     scores = dict(zip(distinct, models.relevance(query, distinct), strict=True))
-    # OpenSearch reads a longer number as a BigDecimal, and then fails to cast it.
+    # Short, since OpenSearch's connector needs each score to read as a double.
     return [float(f"{scores.get(text[:_READ_CHARACTERS], 0):.6g}") for text in texts]
 
 

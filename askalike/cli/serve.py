@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -54,9 +55,10 @@ def serve(
         raise InputError(f"{host} is open to other machines, so set ASKALIKE_API_KEY first")
     workers = workers or min(cores(), _MOST_PROCESSES)
     tell(f"Starting on http://{f'[{host}]' if ':' in host else host}:{port}")
-    with tempfile.TemporaryDirectory(prefix="askalike-metrics-") as metrics:
+    with ExitStack() as stack:
         if workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
+            metrics = tempfile.TemporaryDirectory(prefix="askalike-metrics-")
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(metrics)
         uvicorn.run(
             "askalike.service.app:create_app",
             factory=True,

@@ -8,7 +8,7 @@ from typing import Any
 
 from askalike.collection import Collection
 from askalike.jobs.journal import Journal, Order, Part
-from askalike.jobs.kinds import KINDS
+from askalike.jobs.kinds import KINDS, WRITING
 from askalike.settings import Settings
 from indexer.catalog import NoCollectionError
 from mappings import errors
@@ -20,7 +20,7 @@ MOST_ATTEMPTS = 10  # Also for a part that kills its worker each time.
 
 _LONGEST_PAUSE = 60
 _PROGRESS_SECONDS = 1.0
-_FINAL = (errors.InputError, errors.NotFoundError, errors.ConflictError, errors.FormatError)
+_FINAL = (errors.InputError, errors.ConflictError, errors.FormatError)
 
 
 def attempt_part(journal: Journal, settings: Settings, order: Order, part: Part) -> bool:
@@ -49,11 +49,17 @@ def _run(recorder: "_Recorder", settings: Settings, order: Order, data: bytes) -
         with Collection(settings=settings, progress=recorder) as collection:
             result = KINDS[order.kind](collection, order, data)
     except Exception as error:
-        if isinstance(error, _FINAL) and not isinstance(error, errors.BusyError):
+        if _is_final(error, order):
             return recorder.save(state="failed", error=_message(error))
         not_before = time.time() + min(2**count, _LONGEST_PAUSE)
         return recorder.save(state="queued", not_before=not_before, error=_message(error))
     return recorder.save(state="done", result=result)
+
+
+def _is_final(error: Exception, order: Order) -> bool:
+    if isinstance(error, errors.NotFoundError):
+        return order.kind not in WRITING  # Which miss only what a rebuild has just replaced.
+    return isinstance(error, _FINAL) and not isinstance(error, errors.BusyError)
 
 
 def _message(error: Exception) -> str:

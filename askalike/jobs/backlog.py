@@ -13,7 +13,7 @@ import orjson
 
 from askalike.jobs.attempts import attempt_part
 from askalike.jobs.journal import Job, Journal, Order, Part, kind_of
-from askalike.jobs.kinds import KINDS, summary_of
+from askalike.jobs.kinds import WRITING, summary_of
 from askalike.settings import Settings
 from indexer.attaching.attachments import read_attachments
 from indexer.importing import IndexReport
@@ -57,7 +57,7 @@ class Backlog:
         self.journal = lru_cache(_OPEN_JOURNALS)(self._open_journal)
 
     def submit(self, name: str, kind: str, data: bytes = b"", /, **arguments: Any) -> Job:
-        """Start a job of one of the `KINDS`, unless the same one is last in line for it."""
+        """Start a job of one of the `kinds.KINDS`, unless the same one is last in line for it."""
         journal, order = self.journal(name), Order(kind, arguments)
         pending = _with_room(journal)
         last = next((it for it in reversed(pending) if kind_of(it.job_id) == kind), None)
@@ -135,7 +135,7 @@ class Backlog:
 
 
 def has_entries_waiting(journal: Journal) -> bool:
-    job_ids = {it.job_id for it in journal.pending() if kind_of(it.job_id) in ("add", "index")}
+    job_ids = {it.job_id for it in journal.pending() if kind_of(it.job_id) in WRITING}
     return any(map(journal.order, job_ids))
 
 
@@ -163,4 +163,4 @@ def _parts(staging: Staging) -> Iterator[list[bytes]]:
 def _applicable(journal: Journal, kinds: Iterable[str]) -> list[str]:
     exists = journal.has_collection()
     is_attached = bool(read_attachments(journal.store))
-    return [it for it in kinds if it in KINDS and (is_attached if it == "sync" else exists)]
+    return [it for it in kinds if (is_attached if it == "sync" else exists)]

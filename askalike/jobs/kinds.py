@@ -13,6 +13,9 @@ from indexer.readers import Input, ReadOptions
 
 Result = Mapping[str, Any]
 
+WRITING = ("add", "index")
+"""The kinds that bring entries of their own, and make the collection if they must."""
+
 _LISTED_PROBLEMS = 1_000
 _LISTED_MATCHES = 10_000
 

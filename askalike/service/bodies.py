@@ -1,22 +1,24 @@
 """Request bodies, read within the limits."""
 
 import asyncio
-import codecs
+import json
+import re
 import zlib
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-import orjson
 from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict
 from starlette.datastructures import Headers
 
 from askalike.service import limits
+from indexer.readers import json_text
 from mappings.errors import InputError, LimitError
 from mappings.limits import check_limit
 
 _GZIP = 16 + zlib.MAX_WBITS
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Body(BaseModel):
@@ -53,9 +55,10 @@ async def read_body(request: Request, limit: int) -> bytes:
 
 
 def parse_json(body: bytes) -> Any:
+    """As a file is read: long ids stay whole, and a key that stands twice is refused."""
     try:
-        value = orjson.loads(body.removeprefix(codecs.BOM_UTF8))
-    except orjson.JSONDecodeError as error:
+        value = json_text.parse_json(body.decode("utf-8-sig"))
+    except ValueError as error:
         raise InputError(f"the body is not JSON in UTF-8: {error}") from None
     level = [value]
     for _ in range(limits.BODY_DEPTH + 1):
@@ -82,5 +85,7 @@ class _Parsed(Request):
     def __init__(self, request: Request, body: bytes) -> None:
         super().__init__(request.scope, request.receive)
         self._body, self._json = body, parse_json(body) if body else None
-        json = (b"content-type", b"application/json")
-        self._headers = Headers(raw=[json, *request.scope["headers"]])
+        if b"\\u" in body and _SURROGATE.search(json.dumps(self._json, ensure_ascii=False)):
+            raise InputError("the body has half of a surrogate pair, as a cut emoji leaves")
+        declared = (b"content-type", b"application/json")
+        self._headers = Headers(raw=[declared, *request.scope["headers"]])

@@ -107,7 +107,8 @@ def test_the_newer_bulk_wins_even_if_it_is_done_first(bench):
 
 def test_an_upload_waits_for_the_one_before_it(bench, monkeypatch):
     monkeypatch.setattr(attempts, "_LONGEST_PAUSE", 60)
-    monkeypatch.setattr(time, "time", lambda now=time.time(): now)
+    now = time.time()
+    monkeypatch.setattr(time, "time", lambda: now)
     monkeypatch.setitem(KINDS, "index", _failing(StoreUnavailableError("down")))
     first, second = (bench.upload(f"question\n{it}\n") for it in ("Older?", "Newer?"))
     assert [bench.turn(), bench.turn()] == [Turn.WORKED, Turn.WAITING]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from askalike.jobs import backlog
@@ -74,3 +76,12 @@ def test_a_file_name_is_never_a_path(client, base, tmp_path):
     preview = client.post(f"{base}/index/preview", params={"filename": str(secret)}, content=CSV)
     assert "Not for you" not in preview.text
     assert len(preview.json()["rows"]) == 2
+
+
+def test_long_ids_stay_apart_and_broken_text_fails_alone(client, base):
+    long = [{"id": 10**30 + number, "question": "Is it long?"} for number in range(2)]
+    broken = [{"question": "Cut \ud83d"}, {"id": "\ud83d", "question": "Why?", "\ud83d": 1}]
+    job = ended(client, client.post(f"{base}/bulk", content=json.dumps({"entries": long + broken})))
+    assert job["state"] == "done"
+    assert job["result"]["added"] + job["result"]["skipped"] == 4
+    assert client.get(f"{base}/entries/{10**30 + 1}").json()["questions"] == ["Is it long?"]

@@ -57,7 +57,7 @@ def test_a_key_opens_only_its_own_collections(keyed):
 
 def test_a_read_key_changes_nothing(keyed):
     for method, path, url in operations(keyed):
-        is_reading = method == "GET" or READING_POSTS.search(path)
+        is_reading = not path.endswith("/gaps") if method == "GET" else READING_POSTS.search(path)
         status = keyed.request(method, url, headers=bearer("reader")).status_code
         assert (status == 403) == (not is_reading), (method, path)
 
@@ -165,6 +165,7 @@ _GZIP = {"Content-Encoding": "gzip"}
         ("search", {"content": _nested(100_000)}, 400, "not JSON"),
         ("search", {"content": '{"query": "café"}'.encode("cp1252")}, 400, "UTF-8"),
         ("search", {"json": {"query": "a" * 10_001}}, 413, "characters"),
+        ("search", {"content": b'{"query": "a", "filter": {}, "filter": {}}'}, 400, "twice"),
         ("search", {"json": {"query": " "}}, 400, "blank"),
         ("search", {"json": QUERY | {"filters": {}}}, 400, "filters"),
         ("search", {"json": QUERY | {"top": -1}}, 400, "top"),
@@ -214,3 +215,22 @@ def test_a_store_that_is_down_makes_the_service_unready_but_not_dead():
         for reply in (client.get("/ready"), client.post(f"{HELP}/search", json=QUERY)):
             assert (reply.status_code, reply.headers["retry-after"]) == (503, "5")
             assert "hidden" not in reply.text
+
+
+@pytest.mark.parametrize("odd", ['"\\ud83d"', "1e999", "9" * 400, "NaN", '"\\u0000"'])
+def test_odd_json_values_fail_nothing(client, base, odd):
+    client.post(f"{base}/entries", json={"entries": FAQ[:1]})
+    match = '{"match": {"question": "a"}}'
+    for path, body in {
+        f"{base}/search": '{"query": "a", "filter": {"a": ?, "b": {"gt": ?}, "_cluster": ?}}',
+        f"{base}/search/batch": '{"queries": ["a"], "top": ?}',
+        f"{base}/asked": '{"question": ?}',
+        f"{base}/entries": '{"entries": [{"id": ?, "question": "a", "b": ?}]}',
+        f"{base}/delete": '{"ids": [?]}',
+        f"{base}/feedback": '{"query": "a", "id": ?}',
+        f"{base}/rulings": '{"a": ?, "b": "reset", "same": true}',
+        "/v2/rerank": '{"query": "a", "documents": [?], "return_documents": true}',
+        "/v1/embeddings": '{"model": "english", "input": ?}',
+        "/help/_search": f'{{"query": {match}, "min_score": ?, "_source": ?}}',
+    }.items():
+        assert client.post(path, content=body.replace("?", odd)).status_code < 500, path
