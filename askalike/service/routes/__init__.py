@@ -1,6 +1,7 @@
 """The routes, a family to a module. `askalike.service.routing` shows how to write one."""
 
 from askalike.service.routes import (
+    console,
     engine,
     entries,
     grouping,
@@ -19,4 +20,5 @@ ROUTERS = [
     grouping.router,
     health.router,
     engine.router,
+    console.router,
 ]
