@@ -19,7 +19,6 @@ from tests.askalike.samples import (
     nearest,
     question,
     questions_of,
-    watch_encoding,
 )
 from tests.servers.proxy import Proxy
 
@@ -68,15 +67,9 @@ def forum(opensearch_url, collection_name):
 
 
 @pytest.fixture
-def local(tmp_path):
-    with Collection(store=tmp_path / "store") as collection:
-        yield collection
-
-
-@pytest.fixture
-def attached(local, forum):
-    local.attach(forum.name, field="title", url=forum.url)
-    return local
+def attached(embedded, forum):
+    embedded.attach(forum.name, field="title", url=forum.url)
+    return embedded
 
 
 @pytest.fixture
@@ -88,7 +81,7 @@ def proxy(forum, monkeypatch):
 
 
 def test_an_index_is_searchable_beside_itself_and_later_syncs_take_only_changes(
-    engine_url, collection_name, monkeypatch
+    engine_url, collection_name, monkeypatch, encoded
 ):
     monkeypatch.setattr(scan, "_PAGE", 5)
     forum = Forum(engine_url, f"posts-{collection_name}").write(posts(12))
@@ -107,7 +100,7 @@ def test_an_index_is_searchable_beside_itself_and_later_syncs_take_only_changes(
                 "new": {"title": new, "status": "open"},
             }
         )
-        encoded = watch_encoding(monkeypatch)
+        encoded.clear()
         report = faq.sync()
         assert (report.added, report.updated, report.pruned, report.unchanged) == (1, 1, 2, 9)
         assert sorted(encoded) == [new, edited]
@@ -116,7 +109,7 @@ def test_an_index_is_searchable_beside_itself_and_later_syncs_take_only_changes(
         assert list(faq.status().last_sync) == [forum.name]
 
 
-def test_nested_fields_give_the_question_body_answer_and_metadata(local, forum):
+def test_nested_fields_give_the_question_body_answer_and_metadata(embedded, forum):
     post = {
         "post": {"title": ["Printer is offline", "Printer not found"], "text": "Since Monday."},
         "replies": [{"text": "Restart it."}, {"text": "Check the cable."}],
@@ -125,7 +118,7 @@ def test_nested_fields_give_the_question_body_answer_and_metadata(local, forum):
         "email": "not asked for",
     }
     forum.write({" odd/id 中 ": post})
-    local.attach(
+    embedded.attach(
         forum.name,
         field="post.title",
         body="post.text",
@@ -134,11 +127,11 @@ def test_nested_fields_give_the_question_body_answer_and_metadata(local, forum):
         query={"exists": {"field": "post.title"}},
         url=forum.url,
     )
-    (entry,) = local.entries()
+    (entry,) = embedded.entries()
     assert (entry.id, entry.questions) == (" odd/id 中 ", tuple(post["post"]["title"]))
     assert (entry.body, entry.answer) == ("Since Monday.", "Restart it.\n\nCheck the cable.")
     assert entry.metadata == {"author.team": "support", "tags": ["hardware"]}
-    assert local.search("printer", filter={"author.team": "support"}).hits
+    assert embedded.search("printer", filter={"author.team": "support"}).hits
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)
@@ -153,7 +146,7 @@ def test_a_field_is_found_however_its_levels_are_written(levels):
     assert attachment.values_in(document) == {name: "found"}
 
 
-def test_windows_pair_each_document_with_its_entry(local, forum, monkeypatch):
+def test_windows_pair_each_document_with_its_entry(embedded, forum, monkeypatch):
     monkeypatch.setattr(sync, "WINDOW", 3)
     chance, expected = random.Random(0), {id: it["title"] for id, it in posts(12).items()}
     ids = [*expected, "P", "p", "p1 ", "é", "中", "\uff21", "😀", "0", "10", "9"]
@@ -164,8 +157,8 @@ def test_windows_pair_each_document_with_its_entry(local, forum, monkeypatch):
         }
         forum.write({id: title and {"title": title} for id, title in changes.items()})
         expected = {id: title for id, title in (expected | changes).items() if title}
-        local.attach(forum.name, field="title", url=forum.url, force=True)
-        assert questions_of(local) == expected
+        embedded.attach(forum.name, field="title", url=forum.url, force=True)
+        assert questions_of(embedded) == expected
 
 
 def test_many_deletions_need_force_and_do_not_hold_up_additions(attached, forum):
@@ -195,27 +188,27 @@ def test_an_entry_edited_elsewhere_is_left_alone(attached, forum):
     assert attached.sync(overwrite=True).updated == 1
 
 
-def test_an_id_of_another_source_is_refused(local, forum):
-    local.add([{"id": "p0", "question": "Is this mine?"}])
+def test_an_id_of_another_source_is_refused(embedded, forum):
+    embedded.add([{"id": "p0", "question": "Is this mine?"}])
     with pytest.raises(ConflictError, match="--overwrite"):
-        local.attach(forum.name, field="title", url=forum.url)
-    assert local.get("p0").question == "Is this mine?"
+        embedded.attach(forum.name, field="title", url=forum.url)
+    assert embedded.get("p0").question == "Is this mine?"
 
 
-def test_of_two_indices_with_one_id_the_later_gives_the_entry(local, forum):
+def test_of_two_indices_with_one_id_the_later_gives_the_entry(embedded, forum):
     Forum(forum.url, f"{forum.name}-2").write({"p0": {"title": "Is this newer?"}})
-    report = local.attach(f"{forum.name}*", field="title", url=forum.url)
-    assert local.get("p0").questions == ("Is this newer?",)
+    report = embedded.attach(f"{forum.name}*", field="title", url=forum.url)
+    assert embedded.get("p0").questions == ("Is this newer?",)
     assert [it.place for it in report.skipped] == [f"{forum.name}, document 'p0'"]
 
 
-def test_a_closed_index_is_not_taken_for_an_empty_one(local, forum):
+def test_a_closed_index_is_not_taken_for_an_empty_one(embedded, forum):
     other = Forum(forum.url, f"{forum.name}-2").write({"x": {"title": "Is this open?"}})
-    local.attach(f"{forum.name}*", field="title", url=forum.url)
+    embedded.attach(f"{forum.name}*", field="title", url=forum.url)
     other.call("POST", "/_close")
     with pytest.raises(StoreError, match="closed"):
-        local.sync(force=True)
-    assert local.get("x")
+        embedded.sync(force=True)
+    assert embedded.get("x")
 
 
 def _fail_a_shard(request, forward):
@@ -235,8 +228,8 @@ def _lose_the_reply(request, forward):
 
 
 @pytest.mark.parametrize("fault", [_fail_a_shard, _time_out])
-def test_an_incomplete_scan_deletes_nothing_even_by_force(local, forum, proxy, fault):
-    local.attach(forum.name, field="title", url=proxy.url)
+def test_an_incomplete_scan_deletes_nothing_even_by_force(embedded, forum, proxy, fault):
+    embedded.attach(forum.name, field="title", url=proxy.url)
     forum.write({"p0": None})
     proxy.rule = lambda request, forward: (
         fault(request, forward)
@@ -244,13 +237,13 @@ def test_an_incomplete_scan_deletes_nothing_even_by_force(local, forum, proxy, f
         else forward()
     )
     with pytest.raises(StoreError, match=r"bad disk|5 of 11 documents"):
-        local.sync(force=True)
-    assert set(questions_of(local)) == set(posts(12))
+        embedded.sync(force=True)
+    assert set(questions_of(embedded)) == set(posts(12))
 
 
-def test_a_scan_that_loses_a_page_starts_again_and_only_reads(local, forum, proxy):
+def test_a_scan_that_loses_a_page_starts_again_and_only_reads(embedded, forum, proxy):
     proxy.fail(_lose_the_reply, on="/_search/scroll")
-    assert local.attach(forum.name, field="title", url=proxy.url).added == 12
+    assert embedded.attach(forum.name, field="title", url=proxy.url).added == 12
     assert {(it.method, it.path.partition("?")[0]) for it in proxy.requests} == {
         ("POST", f"/{forum.name}/_search"),
         ("POST", "/_search/scroll"),
@@ -274,18 +267,18 @@ def test_credentials_are_not_kept_and_the_stores_are_not_sent_elsewhere(
     assert proxy.requests[-1].headers["authorization"] == "ApiKey for-the-source"
 
 
-def test_a_killed_attach_goes_on_without_encoding_again(local, forum, monkeypatch):
-    kill_at("Indexing", 1, local, "attach", index=forum.name, field="title", url=forum.url)
-    done = set(questions_of(local).values())
+def test_a_killed_attach_goes_on_without_encoding_again(embedded, forum, encoded):
+    kill_at("Indexing", 1, embedded, "attach", index=forum.name, field="title", url=forum.url)
+    done = set(questions_of(embedded).values())
     assert len(done) == 10
-    assert local.status().last_sync == {forum.name: None}
+    assert embedded.status().last_sync == {forum.name: None}
 
-    encoded = watch_encoding(monkeypatch)
-    assert local.sync().added == 2
+    encoded.clear()
+    assert embedded.sync().added == 2
     assert sorted(encoded) == sorted({question(n) for n in range(12)} - done)
 
 
-def test_memory_does_not_grow_with_the_index(local, forum, monkeypatch):
+def test_memory_does_not_grow_with_the_index(embedded, forum, monkeypatch):
     monkeypatch.setattr(scan, "_PAGE", 50)
     monkeypatch.setattr(sync, "WINDOW", 50)
     monkeypatch.setattr("indexer.stores.embedded.store._PAGE", 50)
@@ -293,9 +286,9 @@ def test_memory_does_not_grow_with_the_index(local, forum, monkeypatch):
 
     def peak(count):
         forum.write({f"p{n}": {"title": "Is it the same?"} for n in range(count)})
-        local.attach(forum.name, field="title", url=forum.url)
+        embedded.attach(forum.name, field="title", url=forum.url)
         tracemalloc.start()
-        assert local.sync().unchanged == count
+        assert embedded.sync().unchanged == count
         _, size = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return size
@@ -316,18 +309,18 @@ def test_memory_does_not_grow_with_the_index(local, forum, monkeypatch):
         ({"url": None}, "--from URL"),
     ],
 )
-def test_a_mistake_is_named_and_makes_no_collection(local, forum, mistake, message):
+def test_a_mistake_is_named_and_makes_no_collection(embedded, forum, mistake, message):
     with pytest.raises((InputError, StoreError), match=message):
-        local.attach(**{"index": forum.name, "field": "title", "url": forum.url} | mistake)
-    assert local.collections() == []
+        embedded.attach(**{"index": forum.name, "field": "title", "url": forum.url} | mistake)
+    assert embedded.collections() == []
 
 
-def test_an_index_of_mostly_other_documents_needs_a_query_or_force(local, forum):
+def test_an_index_of_mostly_other_documents_needs_a_query_or_force(embedded, forum):
     forum.write({f"reply{n}": {"text": "Me too."} for n in range(3)})
     with pytest.raises(InputError, match=r"3 of 15 documents.*--query"):
-        local.attach(forum.name, field="title", url=forum.url)
-    assert local.attach(forum.name, field="title", url=forum.url, force=True).added == 12
-    assert len(local.sync().skipped) == 3
+        embedded.attach(forum.name, field="title", url=forum.url)
+    assert embedded.attach(forum.name, field="title", url=forum.url, force=True).added == 12
+    assert len(embedded.sync().skipped) == 3
 
 
 def test_a_query_may_come_with_its_wrapper():
@@ -353,11 +346,11 @@ def test_a_second_sync_at_once_does_nothing(attached, forum):
     assert [(it.added, it.unchanged) for it in reports] == [(0, 0)]
 
 
-def test_sync_without_an_attachment_does_nothing(local):
-    assert local.sync().added == 0
-    assert local.collections() == []
+def test_sync_without_an_attachment_does_nothing(embedded):
+    assert embedded.sync().added == 0
+    assert embedded.collections() == []
     with pytest.raises(NotFoundError, match="not attached"):
-        local.sync("posts")
+        embedded.sync("posts")
 
 
 def test_the_commands_attach_sync_and_detach(tmp_path, forum):

@@ -23,7 +23,6 @@ from tests.askalike.samples import (
     entries,
     question,
     questions_of,
-    watch_encoding,
 )
 
 
@@ -71,15 +70,9 @@ def file(original, tmp_path_factory):
 
 
 @pytest.fixture
-def empty(tmp_path):
-    with Collection(store=tmp_path / "empty") as collection:
-        yield collection
-
-
-@pytest.fixture
-def used(empty):
-    empty.add([{"id": "mine", "question": "Is there parking?"}])
-    return empty
+def used(embedded):
+    embedded.add([{"id": "mine", "question": "Is there parking?"}])
+    return embedded
 
 
 def _rewritten(file, target, member, change):
@@ -91,20 +84,18 @@ def _rewritten(file, target, member, change):
     return target
 
 
-def test_everything_goes_to_any_store_and_comes_back(
-    original, file, store_location, collection_name, empty, tmp_path
-):
-    moved = Collection(collection_name, store=store_location)
-    contents = moved.restore(file)
+def test_everything_goes_to_any_store_and_comes_back(original, file, faq, tmp_path):
+    back = Collection(store=tmp_path / "back")
+    contents = faq.restore(file)
     assert (contents.entries, contents.decisions) == (39, 4)
-    assert _everything(moved) == _everything(original)
-    assert_whole(moved)
+    assert _everything(faq) == _everything(original)
+    assert_whole(faq)
 
-    moved.backup(tmp_path / "again.zip")
-    empty.restore(tmp_path / "again.zip")
-    assert _everything(empty) == _everything(original)
+    faq.backup(tmp_path / "again.zip")
+    back.restore(tmp_path / "again.zip")
+    assert _everything(back) == _everything(original)
     for query in ("locked out", "reset my coupon"):
-        (hit,), (expected,) = (it.search(query, top=1).hits for it in (empty, original))
+        (hit,), (expected,) = (it.search(query, top=1).hits for it in (back, original))
         assert (hit.id, hit.score) == (expected.id, pytest.approx(expected.score, abs=0.01))
 
 
@@ -119,26 +110,24 @@ def test_a_collection_with_data_is_replaced_only_when_told(original, file, used)
     assert "mine" not in [hit.id for hit in running.search("parking").hits]
 
 
-def test_a_killed_restore_goes_on_and_keeps_later_writes(
-    original, file, empty, monkeypatch, caplog
-):
-    kill_at("Restoring", 15, empty, "restore", arguments=[file])
-    done = questions_of(empty)
+def test_a_killed_restore_goes_on_and_keeps_later_writes(original, file, embedded, encoded, caplog):
+    kill_at("Restoring", 15, embedded, "restore", arguments=[file])
+    done = questions_of(embedded)
     assert 15 <= len(done) < 39
     with pytest.raises(ConflictError, match="partly restored"):
-        empty.backup(file)
-    empty.status()
+        embedded.backup(file)
+    embedded.status()
     assert "has not finished" in caplog.text
-    empty.delete("e0")
+    embedded.delete("e0")
 
-    encoded = watch_encoding(monkeypatch)
-    empty.restore(file)
+    encoded.clear()
+    embedded.restore(file)
     assert not set(encoded) & set(done.values())
-    assert questions_of(empty) | {"e0": question(0)} == questions_of(original)
-    assert not empty.get("e0")
-    assert_whole(empty)
+    assert questions_of(embedded) | {"e0": question(0)} == questions_of(original)
+    assert not embedded.get("e0")
+    assert_whole(embedded)
     with pytest.raises(ConflictError, match="--overwrite"):
-        empty.restore(file)
+        embedded.restore(file)
 
 
 def test_a_file_that_is_cut_or_changed_anywhere_is_refused_before_any_write(file, used, tmp_path):
@@ -185,13 +174,13 @@ def test_a_backup_outlives_its_encoder_and_its_plugins(original, file, tmp_path,
         assert "e5" in [hit.id for hit in restored.search(question(5), top=10).hits]
 
 
-def test_a_restored_collection_is_clustered_anew(file, empty, tmp_path):
-    empty.restore(file)
-    clusters = empty.cluster(3)
-    empty.backup(tmp_path / "clustered.zip")
-    empty.restore(tmp_path / "clustered.zip", overwrite=True)
-    empty.add([{"question": question(0)}])
-    assert sum(it.size for it in empty.cluster(3)) == sum(it.size for it in clusters) + 1
+def test_a_restored_collection_is_clustered_anew(file, embedded, tmp_path):
+    embedded.restore(file)
+    clusters = embedded.cluster(3)
+    embedded.backup(tmp_path / "clustered.zip")
+    embedded.restore(tmp_path / "clustered.zip", overwrite=True)
+    embedded.add([{"question": question(0)}])
+    assert sum(it.size for it in embedded.cluster(3)) == sum(it.size for it in clusters) + 1
 
 
 def test_an_interrupted_backup_leaves_the_earlier_one(file, used, tmp_path):

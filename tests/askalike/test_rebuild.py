@@ -25,7 +25,6 @@ from tests.askalike.samples import (
     nearest,
     question,
     questions_of,
-    watch_encoding,
 )
 
 
@@ -81,10 +80,9 @@ class Traffic:
 
 
 @pytest.fixture
-def local(tmp_path):
-    with Collection(store=tmp_path / "store") as collection:
-        collection.add(entries(25))
-        yield collection
+def local(embedded):
+    embedded.add(entries(25))
+    return embedded
 
 
 def _store_of(collection):
@@ -131,12 +129,12 @@ def test_a_collection_that_only_searches_notices_a_switch(store_location, collec
     assert nearest(service, "狗可以坐火车吗") == []
 
 
-def test_a_refit_and_the_way_back_encode_only_what_they_lack(local, monkeypatch):
-    encoded = watch_encoding(monkeypatch)
+def test_a_refit_and_the_way_back_encode_only_what_they_lack(local, encoded):
+    encoded.clear()
     local.rebuild()
     local.put({"id": "later", "question": "Is there parking?"})
     local.roll_back()
-    assert encoded == ["Is there parking?"]
+    assert [it for it in encoded if " " in it] == ["Is there parking?"]  # Topics encode words.
     assert_whole(local)
 
 
