@@ -60,14 +60,17 @@ def literal_split(graph: coo_array, k: int) -> list[Numbers]:
     return [np.flatnonzero(labels == it) for it in np.argsort(-np.bincount(labels))[:k]]
 
 
-def variant(texts: Floats, k: int, without: str = "") -> Numbers:
+def variant(texts: Floats, k: int, without: str) -> Numbers:
     nearest = tcuss.nearest_neighbours(texts, k)
-    if without != "smoothing":
-        texts = tcuss.smoothed(texts, nearest)
-    parts = (literal_split if without == "specks" else tcuss.split)(tcuss.linked(texts, nearest), k)
-    return tcuss.assign(
-        texts, parts if without == "cores" else [tcuss.core(texts, it) for it in parts]
-    )
+    smooth = texts if without == "smoothing" else tcuss.smoothed(texts, nearest)
+    count = k if without == "rejoining" else tcuss.parts_for(len(texts), k)
+    split = literal_split if without == "specks" else tcuss.split
+    parts = split(tcuss.linked(smooth, nearest), count)
+    cores = parts if without == "cores" else [tcuss.core(smooth, it) for it in parts]
+    clusters = tcuss.rejoined(tcuss.assign(smooth, cores), texts, nearest, k)
+    if without == "assigning":
+        clusters[np.setdiff1d(np.arange(len(texts)), np.concatenate(cores))] = OUTLIER
+    return clusters
 
 
 def ablations(forum: Collection, k: int) -> Iterator[tuple[str, Numbers]]:
@@ -93,11 +96,9 @@ def ablations(forum: Collection, k: int) -> Iterator[tuple[str, Numbers]]:
     yield "without smoothing", run(lambda it: variant(it, k, "smoothing"))
     yield "with specks counted towards K", run(lambda it: variant(it, k, "specks"))
     yield "without cliques: whole components as cores", run(lambda it: variant(it, k, "cores"))
-
-    texts, cores = usual(snapshot, sample), np.full(len(snapshot), OUTLIER)
-    smooth = tcuss.smoothed(texts, nearest := tcuss.nearest_neighbours(texts, k))
-    for number, part in enumerate(tcuss.split(tcuss.linked(smooth, nearest), k)):
-        cores[sample[tcuss.core(smooth, part)]] = number
+    yield "without splitting past K", run(lambda it: variant(it, k, "rejoining"))
+    cores = np.full(len(snapshot), OUTLIER)
+    cores[sample] = variant(usual(snapshot, sample), k, "assigning")
     yield "without assigning the rest", cores
     yield "k-means in place of steps 2 to 5", run(KMeans(k, n_init=1, random_state=0).fit_predict)
 

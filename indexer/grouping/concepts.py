@@ -21,8 +21,8 @@ from ingest_plugins.analysis import Word
 from ingest_plugins.lexicons import Part
 from mappings.fields import Floats, unit
 
-SENSE_WEIGHT = 0.5
-"""Of all a noun's senses together, beside 1 for its own spelling."""
+SENSE_WEIGHT = 0.25
+"""Of all a noun's senses together, beside 1 for its own spelling. More blurred topics."""
 
 _DIMENSIONS = 64
 _MOST_NOUNS = 20_000

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from indexer.grouping.candidates import Scale
 from indexer.grouping.neighbours import cosines
@@ -25,6 +26,7 @@ _TEMPLATE_TITLES = 5  # A body under more titles than this is a form's boilerpla
 _ON_TOPIC = 0.3  # The cosine of a title and a body that is about it.
 _RELATED_TITLES = 0.2
 _ALIKE_BODIES, _COPIED_BODIES = 0.65, 0.9  # Cosines.
+_COPIED_SPELLING = 0.7
 _SAME_BODY = 0.9
 
 
@@ -110,7 +112,8 @@ class Judge:
             return min(title, body)
         # Two people describe one problem at length in ways that the scorer tells apart. Between
         # near copies, though, what it finds is the point: another error code, another product.
-        if _ALIKE_BODIES <= body_cosine < _COPIED_BODIES:
+        spelling = Indel.normalized_similarity(*(self._bodies[it] for it in pair))
+        if _ALIKE_BODIES <= body_cosine < _COPIED_BODIES and spelling < _COPIED_SPELLING:
             return title
         return min(title, max(body, UNSURE))
 

@@ -16,7 +16,10 @@ Departures, each measured in `benchmarks/clustering.py`:
 - Texts are smoothed over their neighbours before the links are weighed, or one text that mentions
   two topics holds them together.
 - A speck that falls off does not count towards K. Taken literally, step 3 ends with one giant
-  component and K - 1 strays. This also makes K optional: split while the parts are no specks.
+  component and K - 1 strays.
+- One threshold cuts a dense topic in two before it parts two loose ones. So the split goes past K,
+  and the clusters that share the most links are joined again. This also makes K optional: the
+  joining stops when no two share clearly more links than chance would give them.
 - The clique is found greedily, since the largest is NP-hard to find.
 """
 
@@ -36,7 +39,8 @@ from mappings.fields import Floats, unit
 _NEIGHBOURS = 15
 _SMOOTHINGS = 2
 _UNLIKE_SHARE = 0.3  # Of a component's pairs, the least similar are no edges of its clique.
-_SPECK = 0.7  # Times the root of the number of texts.
+_SPARE_PARTS, _MOST_SPARE_PARTS = 2, 300  # For each cluster wanted, and in all.
+_ABOVE_CHANCE = 1.5
 
 _CLIQUE_CANDIDATES = 600
 _BLOCK = 500
@@ -46,13 +50,21 @@ def tcuss(texts: Floats, k: int | None = None) -> Numbers:
     """Each text's cluster, from 0. `texts` are unit rows, whose dot product is their similarity."""
     nearest = nearest_neighbours(texts, k)
     smooth = smoothed(texts, nearest)
-    components = split(linked(smooth, nearest), k)
-    return assign(smooth, [core(smooth, component) for component in components])
+    components = split(linked(smooth, nearest), parts_for(len(texts), k))
+    clusters = assign(smooth, [core(smooth, component) for component in components])
+    return rejoined(clusters, texts, nearest, k)
+
+
+def parts_for(texts: int, k: int | None) -> int:
+    """How far to split."""
+    if not k:
+        return min(math.ceil(1.5 * math.sqrt(texts)), max(texts // 3, 1))
+    return min(k + min(_SPARE_PARTS * k, _MOST_SPARE_PARTS), max(texts // 2, k), texts)
 
 
 def nearest_neighbours(texts: Floats, k: int | None) -> Numbers:
     """[texts, neighbours], each text itself included. Fewer than a small cluster would hold."""
-    small = len(texts) / (2 * k) if k else _speck(len(texts))
+    small = len(texts) / (2 * k) if k else 0.7 * math.sqrt(len(texts))
     return exact_neighbours(texts, texts, 1 + min(max(int(small), 1), _NEIGHBOURS))[1]
 
 
@@ -70,7 +82,7 @@ def linked(texts: Floats, nearest: Numbers) -> csr_array:
     return _graph(np.vstack(similarities), nearest)
 
 
-def split(graph: csr_array, k: int | None) -> list[Numbers]:
+def split(graph: csr_array, count: int) -> list[Numbers]:
     """The components, largest first. A speck stays with the component that it fell from."""
     size = graph.shape[0]
     ends = breaking_links(graph)
@@ -80,7 +92,6 @@ def split(graph: csr_array, k: int | None) -> list[Numbers]:
         held[place] = min(parts.subset_size(a), parts.subset_size(b))
         parts.merge(a, b)
     sizes = np.sort([*held, *map(len, parts.subsets())])[::-1]
-    count = min(k, size) if k else max(int((sizes >= _speck(size)).sum()), 1)
 
     kept = ends[held < sizes[count - 1]]
     rest = coo_array((np.ones(len(kept)), kept.T), shape=graph.shape)
@@ -122,9 +133,27 @@ def assign(texts: Floats, cores: Sequence[Numbers]) -> Numbers:
     return clusters
 
 
-def _speck(texts: int) -> int:
-    """A part smaller than this is no cluster, unless K calls for it."""
-    return max(round(_SPECK * math.sqrt(texts)), 2)
+def rejoined(clusters: Numbers, texts: Floats, nearest: Numbers, k: int | None) -> Numbers:
+    count = clusters.max() + 1
+    links, sums = np.zeros((count, count)), np.zeros((count, texts.shape[1]), np.float32)
+    np.add.at(links, (clusters[:, None], clusters[nearest]), 1)
+    np.add.at(sums, clusters, texts)
+    links += links.T
+    similarities = unit(sums) @ unit(sums).T  # Decide between clusters that share no link at all.
+    while len(links) > (k or 1):
+        ends = links.sum(axis=1)
+        above_chance = links * ends.sum() / np.outer(ends, ends) + 1e-3 * similarities
+        np.fill_diagonal(above_chance, -1)
+        kept, joined = sorted(divmod(int(above_chance.argmax()), len(links)))
+        if not k and above_chance[kept, joined] < _ABOVE_CHANCE:
+            break
+        links[kept] += links[joined]
+        links[:, kept] += links[:, joined]
+        similarities[kept] = similarities[:, kept] = similarities[[kept, joined]].mean(axis=0)
+        rest = np.ix_(*2 * [np.arange(len(links)) != joined])
+        links, similarities = links[rest], similarities[rest]
+        clusters = np.where(clusters == joined, kept, clusters - (clusters > joined))
+    return clusters
 
 
 def _graph(weights: Floats, nearest: Numbers) -> csr_array:

@@ -135,7 +135,7 @@ def test_new_vectors_are_not_compared_with_the_old_centres(embedded):
 def test_a_new_topic_gets_a_new_id_and_an_outlier_none(embedded):
     embedded.add(POSTS[:20])
     old = members(embedded.cluster(2))
-    embedded.add([{"id": "odd", "question": "Who painted the Sistine Chapel?"}])
+    embedded.add([{"id": "odd", "question": "Why do whales sing?"}])
     assert members(embedded.cluster()) == old
     embedded.delete("odd")
     embedded.add(POSTS[20:])

@@ -104,11 +104,19 @@ def test_a_body_outweighs_its_title(embedded):
         "long2": ("Can somebody please help me with this problem?", "My oven will not heat up."),
         "code1": ("Error when scanning a bike", "When I scan a bike the app shows error 4012."),
         "code2": ("Error when scanning a bike", "When I scan a bike the app shows error 4021."),
+        "blank1": (
+            "My printer only prints blank pages",
+            "Every page comes out of the printer white, though the ink is full.",
+        ),
+        "blank2": (
+            "My printer only prints blank pages",
+            "I put in new ink, but the printer still gives me white pages.",
+        ),
         "wifi1": ("Wifi keeps dropping", WIFI),
         "wifi2": ("Laptop loses its wireless connection after the update", WIFI),
     } | {id: (question, form) for id, question in QUESTIONS.items()}
     embedded.add({"id": id, "question": title, "body": body} for id, (title, body) in posts.items())
-    assert sets_of(embedded.duplicates()) == BOTH | sets("help1 wifi1 wifi2")
+    assert sets_of(embedded.duplicates()) == BOTH | sets("help1 wifi1 wifi2", "blank1 blank2")
 
 
 def test_an_entry_is_matched_by_any_phrasing_and_one_with_an_answer_is_canonical(embedded):

@@ -74,6 +74,16 @@ def test_a_gap_is_found_and_closed(client, base):
     assert client.get(f"{base}/gaps").json()["items"] == []
 
 
+def test_gaps_are_found_in_a_file_as_a_spreadsheet_saves_it(client, base):
+    filled(client, base, FAQ)
+    url, rows = f"{base}/gaps/file?filename=log.csv", [f"2026-01-05,{it}" for it in DOG]
+    saved = "\r\n".join(["day,query", *rows]).encode("utf-16")
+    assert ended(client, client.post(url, content=saved))["result"] == {"gaps": 1}
+    assert client.post(url, content=b"day,query\n").status_code == 400
+    (gap,) = client.get(f"{base}/gaps").json()["items"]
+    assert sorted(gap["examples"]) == sorted(DOG)
+
+
 @pytest.mark.parametrize("is_told", [False, True])
 def test_unanswered_searches_are_recorded_only_when_the_service_is_told_to(tmp_path, base, is_told):
     with client_of(tmp_path, **{"record_unanswered": True} if is_told else {}) as client:

@@ -10,9 +10,11 @@ from pydantic import Field
 
 from askalike.collection import Collection
 from askalike.features.searching import checked_question
+from askalike.service import limits
 from askalike.service.bodies import Body
 from askalike.service.keys import Grant
 from askalike.service.replies import Reply, download
+from askalike.service.routes.ingest import Upload, raw_body
 from askalike.service.routing import (
     STARTS_A_JOB,
     Caller,
@@ -31,9 +33,10 @@ from indexer.grouping.results import (
     every,
 )
 from indexer.grouping.tables import Table, clusters_table, gaps_table, groups_table, pairs_table
+from indexer.readers import Input, read_queries
 from indexer.writers import write_entries, write_table
 from mappings.errors import InputError
-from mappings.limits import CLUSTERS, HITS
+from mappings.limits import CLUSTERS, HITS, check_limit
 from mappings.store import check_collection_name
 
 router = collection_router("grouping")
@@ -42,6 +45,11 @@ Item = TypeVar("Item")
 Offset = Annotated[int, Query(ge=0, lt=2**31, description="The `next` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=HITS)]
 Threshold = Annotated[float | None, Field(gt=0, le=1)]
+Filename = Annotated[str, Query(min_length=1, max_length=255, examples=["searches.txt"])]
+
+_QUERY_FILE = raw_body(
+    "application/octet-stream", {"type": "string", "format": "binary"}, "Can I bring my dog?\n"
+)
 
 
 class _Listing:
@@ -190,6 +198,20 @@ def find_gaps(
     queries = body.queries and [checked_question(it) for it in body.queries if it.strip()]
     data = orjson.dumps(queries)
     return service.start(collection, "gaps", data, forum=body.forum, min_count=body.min_count)
+
+
+@router.post("/gaps/file", openapi_extra=_QUERY_FILE, **STARTS_A_JOB)
+def find_gaps_in_file(
+    collection: Writable, filename: Filename, upload: Upload, service: TheService
+) -> Response:
+    """From a file of queries, in any format that `askalike gaps --queries` reads."""
+    listed = bytearray()  # Measured as it grows, since the file may be compressed.
+    for query in read_queries(Input.of_bytes(filename, upload)):
+        listed += orjson.dumps(checked_question(query.text)) + b","
+        check_limit("the list of queries", len(listed) + 1, limits.UPLOAD_BYTES, "bytes")
+    if not listed:
+        raise InputError(f"{filename} has no queries")
+    return service.start(collection, "gaps", b"[%b]" % listed[:-1])
 
 
 @router.get("/gaps", response_model=Page[Gap])

@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 
 from askalike import Settings
 from indexer.grouping.concepts import Concepts, concept_lists
-from indexer.grouping.tcuss import assign, breaking_links, core, smoothed, split, tcuss
+from indexer.grouping.tcuss import assign, breaking_links, core, rejoined, smoothed, split, tcuss
 from ingest_plugins.analysis import Analyser
 from ingest_plugins.lexicons import available_lexicons, load_table
 from mappings.fields import unit
@@ -51,7 +51,7 @@ def test_a_concept_list_counts_nouns_alone(word):
 @pytest.mark.parametrize("nouns", [("car", "automobil", "banana"), ("医生", "大夫", "香蕉")])
 def test_the_lexicon_brings_synonyms_together(word, nouns):
     noun, synonym, other = Concepts.fit(nouns, word).vectors(nouns)
-    assert noun @ synonym > 0.05 > abs(noun @ other)
+    assert noun @ synonym > 0.01 > abs(noun @ other)
     noun, synonym, _ = Concepts.fit(nouns, word, sense_weight=0).vectors(nouns)
     assert abs(noun @ synonym) < 1e-3
 
@@ -83,16 +83,27 @@ def test_the_rest_go_to_the_most_similar_core_and_cores_stay():
     assert assign(texts, [np.array([0, 1]), np.array([2])]).tolist() == [0, 0, 1, 0, 1]
 
 
+def test_linked_clusters_are_joined_first_and_then_the_most_similar():
+    texts, clusters = on_circle([0, 0, 90, 90, 100, 100, 200, 200]), np.repeat(range(4), 2)
+    nearest = np.array([[0, 2], [1, 3], [2, 0], [3, 1], [4, 5], [5, 4], [6, 7], [7, 6]])
+    assert rejoined(clusters, texts, nearest, 3).tolist() == [0, 0, 0, 0, 1, 1, 2, 2]
+    assert rejoined(clusters, texts, nearest, 2).tolist() == [0, 0, 0, 0, 0, 0, 1, 1]
+
+
 def test_smoothing_draws_a_text_to_its_neighbours():
     texts = on_circle([0, 0, 40])
     smooth = smoothed(texts, np.array([[0, 1], [1, 0], [2, 0]]))
     assert smooth[2] @ texts[0] > texts[2] @ texts[0] + 0.1
 
 
-@pytest.mark.parametrize("k", [4, None])
-def test_clusters_of_unequal_sizes_are_found_with_or_without_k(k):
+def test_clusters_of_unequal_sizes_are_found():
     texts, labels = blobs([60, 40, 25, 20], spread=0.8, dimensions=200)
-    assert as_sets(tcuss(texts, k)) == as_sets(labels)
+    assert as_sets(tcuss(texts, 4)) == as_sets(labels)
+
+
+def test_without_k_the_number_of_clusters_is_found():
+    texts, labels = blobs([60, 50, 40, 40, 30, 30, 25, 20], spread=0.8, dimensions=200)
+    assert as_sets(tcuss(texts)) == as_sets(labels)
 
 
 def test_it_keeps_a_wide_topic_whole_where_k_means_cuts_it():
