@@ -1,5 +1,6 @@
 """Does this entry answer the query? Orders a shortlist, and says whether to trust its head."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -19,6 +20,9 @@ _EXACT = 0.99  # For a query that is one of the entry's phrasings.
 _UNSURE = 0.45  # Under every threshold for an answer.
 _WORTH_SUGGESTING = 0.25
 _AS_GOOD = 0.8
+_GREETING = re.compile(
+    "((hi|hello|hey)(there)?|good(morning|afternoon|evening)|(你|您|早上|上午|下午|晚上)好|在吗)+"
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,6 +65,9 @@ class Ranker:
             scores = np.where(exact, _EXACT / ways, 0) + (1 - _EXACT) * lead / max(lead.sum(), 1)
         elif not query.analysis.words:
             scores[:] = 0
+        elif _GREETING.fullmatch("".join(word.text for word in query.analysis.words)):
+            # It asks nothing, so only an entry that is small talk too can be meant.
+            scores[[it.traits.says_something for it in signals.nearest]] = 0
 
         order = np.argsort(-scores, kind="stable").tolist()
         top = order[0]

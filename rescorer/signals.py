@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ingest_plugins.analysis import Word
 from ingest_plugins.embedding import EMBEDDING
@@ -122,9 +123,16 @@ def signals_of(
         values[:, place] = columns[name]
     if any(foreign := [it.is_chinese != query.is_chinese for it in nearest]) and vector.any():
         readable = [it.coherence > 0 for it in profiles]
-        values[np.ix_(np.logical_and(foreign, readable), np.array(_BY_WORDS))] = np.nan
-        values[:, SIGNALS.index("local words")] = local.by_meaning
+        values = across_languages(values, np.logical_and(foreign, readable))
     return Signals(values, nearest)
+
+
+def across_languages(values: Floats, foreign: NDArray[np.bool_]) -> Floats:
+    """The signals that remain where some entries are not in the query's language."""
+    values = values.copy()
+    values[np.ix_(foreign, np.array(_BY_WORDS))] = np.nan
+    values[:, SIGNALS.index("local words")] = values[:, SIGNALS.index("local meaning")]
+    return values
 
 
 def _likeness(

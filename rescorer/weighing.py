@@ -13,7 +13,7 @@ from rescorer.matcher import WEIGHTS
 from rescorer.network import Network, sigmoid, softmax
 from rescorer.signals import SIGNALS
 
-_NEAREST = SIGNALS.index("nearest")
+_NEAREST, _GRAMS = SIGNALS.index("nearest"), SIGNALS.index("grams")
 _RIVALLED = [
     SIGNALS.index(it) for it in ("nearest", "centroid", "local words", "mimm relevant", "grams")
 ]
@@ -64,7 +64,10 @@ def shipped_weights() -> Weights:
 
 
 def filled(signals: Floats, expected: Floats) -> Floats:
-    return np.where(np.isnan(signals), expected[0] + expected[1] * signals[:, [_NEAREST]], signals)
+    """With no unknowns, and a last column that says if the words could not be compared."""
+    unknown = np.isnan(signals)
+    known = np.where(unknown, expected[0] + expected[1] * signals[:, [_NEAREST]], signals)
+    return np.hstack([known, unknown[:, [_GRAMS]]])
 
 
 def confidence_features(signals: Floats, logits: Floats, rivals: np.ndarray) -> Floats:

@@ -16,7 +16,7 @@ UNKNOWN_ROWS = 1_024
 """Unknown words are hashed into rows of their own, so that two of them rarely look the same."""
 
 _CACHED_WORDS = 50_000
-_FAMILIAR = 0.8  # About ten uses in a quarter of a million questions.
+_FAMILIAR = 0.72  # About 30 uses in a quarter of a million questions; common slips have 20.
 
 
 class WordVectors:

@@ -4,7 +4,7 @@ The graph takes summed input embeddings, [batch, tokens, width], and gives token
 shape. It has no mask: every text in a batch has the same length.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,9 @@ from onnx import TensorProto, helper, numpy_helper
 from mappings.fields import Floats
 
 _FUSED = "com.microsoft"
-# CPUs without VNNI add pairs of products in 16 bits. Weights this small cannot overflow them, so
-# every CPU computes the same integers.
-_WEIGHT_PEAK = 64
+# CPUs without VNNI add each two neighbouring products in 16 bits. Weights whose pairs stay within
+# this cannot overflow them, so every CPU computes the same integers.
+_PAIR_PEAK = 127
 _GELU_ZERO_POINT = 16  # GELU is never under -0.17, so nearly all levels can go to positive values.
 
 
@@ -27,8 +27,10 @@ def bert_graph(config: Mapping[str, Any], weights: Mapping[str, Floats]) -> byte
         *graph.scale_and_shift("embeddings.LayerNorm"),
         epsilon=graph.epsilon,
     )
-    for layer in range(config["num_hidden_layers"]):
-        states = graph.layer(f"encoder.layer.{layer}", states, config["num_attention_heads"])
+    norm = "embeddings.LayerNorm"
+    for layer in (f"encoder.layer.{it}" for it in range(config["num_hidden_layers"])):
+        states = graph.layer(layer, states, norm, config["num_attention_heads"])
+        norm = f"{layer}.output.LayerNorm"
     shape = ["batch", "tokens", config["hidden_size"]]
     model = helper.make_model(
         helper.make_graph(
@@ -47,14 +49,14 @@ def bert_graph(config: Mapping[str, Any], weights: Mapping[str, Floats]) -> byte
 
 class _Graph:
     def __init__(self, weights: Mapping[str, Floats], epsilon: float) -> None:
-        self.weights = weights
+        self.weights = dict(weights)
         self.epsilon = epsilon
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
-    def layer(self, name: str, states: str, heads: int) -> str:
-        rows = self.quantised(states)
+    def layer(self, name: str, states: str, norm: str, heads: int) -> str:
         parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
+        rows = self.quantised(self.smoothed(states, norm, parts))
         biases = self.constant(np.concatenate([self.weights[f"{part}.bias"] for part in parts]))
         projected = [self.product(rows, part) for part in parts]
         attended = self.add(
@@ -63,7 +65,8 @@ class _Graph:
         states = self.residual(f"{name}.attention.output", self.quantised(attended), states)
 
         dense = f"{name}.intermediate.dense"
-        widened = self.product(self.quantised(states), dense)
+        smoothed = self.smoothed(states, f"{name}.attention.output.LayerNorm", [dense])
+        widened = self.product(self.quantised(smoothed), dense)
         bias = self.constant(self.weights[f"{dense}.bias"])
         activated = self.add("BiasGelu", widened, bias, domain=_FUSED)
         return self.residual(f"{name}.output", self.quantised_activations(activated), states)
@@ -78,6 +81,17 @@ class _Graph:
             domain=_FUSED,
             epsilon=self.epsilon,
         )
+
+    def smoothed(self, states: str, norm: str, readers: Sequence[str]) -> str:
+        """A few channels dwarf the rest, and would take all the levels. Their size is shared with
+        the weights that read them, as in SmoothQuant, but judged from the norm and not from data.
+        """
+        sizes = 3 * np.abs(self.weights[f"{norm}.weight"]) + np.abs(self.weights[f"{norm}.bias"])
+        peaks = np.max([np.abs(self.weights[f"{it}.weight"]).max(axis=0) for it in readers], axis=0)
+        factors = np.sqrt(np.maximum(sizes, 1e-3) / np.maximum(peaks, 1e-3))
+        for reader in readers:
+            self.weights[f"{reader}.weight"] = self.weights[f"{reader}.weight"] * factors
+        return self.add("Mul", states, self.constant(1 / factors))
 
     def quantised(self, values: str) -> tuple[str, str, str]:
         peaks = self.add("ReduceMax", self.add("Abs", values), axes=[-1])
@@ -98,7 +112,8 @@ class _Graph:
     def product(self, rows: tuple[str, str, str], name: str) -> str:
         levels, zero, steps = rows
         matrix = self.weights[f"{name}.weight"].T
-        scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _WEIGHT_PEAK
+        pairs = np.add.reduceat(matrix, np.arange(0, len(matrix), 2))
+        scales = np.abs(np.vstack([matrix, pairs])).max(axis=0).clip(1e-12) / _PAIR_PEAK
         unscaled = self.add(
             "MatMulIntegerToFloat",
             levels,

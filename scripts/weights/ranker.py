@@ -1,22 +1,25 @@
 """Trains the ranker and the calibration that a collection starts with."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from mappings.fields import Floats
 from rescorer.fitting import LOWEST_THRESHOLD, PRECISIONS, Trial, first_places, fit_scorer
 from rescorer.matcher import WEIGHTS
 from rescorer.network import Network, logistic_loss
-from rescorer.signals import SIGNALS
+from rescorer.signals import SIGNALS, across_languages
 from rescorer.weighing import Weights, filled
 from scripts.weights.trials import all_trials
 from scripts.weights.workshop import Workshop
 
-SCORER_UNITS, SCORER_PULL = 12, 10.0
-CONFIDENCE_UNITS, CONFIDENCE_PULL = 8, 10.0
+SCORER_UNITS, SCORER_PULL = 16, 15.0
+CONFIDENCE_UNITS, CONFIDENCE_PULL = 6, 30.0
 # Answers from a threshold up are right more often than the threshold says. This much of that
 # slack was safe to spend on every data set, when it was left out of training.
 SLACK = 1.7
+HIDDEN_EVERY = 5
 
 
 def train(shop: Workshop) -> None:
@@ -25,6 +28,24 @@ def train(shop: Workshop) -> None:
 
 
 def fit(trials: Sequence[Trial]) -> Weights:
+    # A query in another language is like one whose words are hidden.
+    hidden = [
+        replace(it, signals=across_languages(it.signals, np.ones(len(it.signals), bool)))
+        for it in trials[::HIDDEN_EVERY]
+    ]
+    trials = [*trials, *hidden]
+    scorer, expected = fit_order(trials)
+    features, right = first_places(scorer, expected, trials)
+    loss = logistic_loss(right, np.array([it.weight for it in trials], np.float32))
+    confidence = Network.untrained(features, CONFIDENCE_UNITS).fitted(
+        features, loss, pull=CONFIDENCE_PULL, afresh=True
+    )
+    thresholds = (1 - SLACK * (1 - PRECISIONS)).clip(LOWEST_THRESHOLD)
+    return Weights(expected, scorer, confidence, np.array([PRECISIONS, thresholds], np.float32))
+
+
+def fit_order(trials: Sequence[Trial]) -> tuple[Network, Floats]:
+    """The scorer, and what each signal is expected to be where it is unknown."""
     signals = np.vstack([it.signals for it in trials])
     nearest = signals[:, SIGNALS.index("nearest")]
     lines = [
@@ -34,12 +55,4 @@ def fit(trials: Sequence[Trial]) -> Weights:
     ]
     expected = np.ascontiguousarray(np.array(lines, np.float32).T)
     start = Network.untrained(filled(signals, expected), SCORER_UNITS)
-    scorer = fit_scorer(start, expected, trials, pull=SCORER_PULL, afresh=True)
-
-    features, right = first_places(scorer, expected, trials)
-    loss = logistic_loss(right, np.array([it.weight for it in trials], np.float32))
-    confidence = Network.untrained(features, CONFIDENCE_UNITS).fitted(
-        features, loss, pull=CONFIDENCE_PULL, afresh=True
-    )
-    thresholds = (1 - SLACK * (1 - PRECISIONS)).clip(LOWEST_THRESHOLD)
-    return Weights(expected, scorer, confidence, np.array([PRECISIONS, thresholds], np.float32))
+    return fit_scorer(start, expected, trials, pull=SCORER_PULL, afresh=True), expected

@@ -52,10 +52,10 @@ class Task:
 
 
 def all_trials(shop: Workshop) -> dict[str, list[Trial]]:
-    return {task.name: _cached_trials(shop, task) for task in _tasks(shop)}
+    return {task.name: _cached_trials(shop, task) for task in tasks(shop)}
 
 
-def _tasks(shop: Workshop) -> Iterator[Task]:
+def tasks(shop: Workshop) -> Iterator[Task]:
     for faq in shop.faqs(for_mimm=False):
         yield from _written_tasks(faq)
     out_of_scope = [
@@ -137,7 +137,7 @@ def _cached_trials(shop: Workshop, task: Task) -> list[Trial]:
 
 
 def _shortlists(shop: Workshop, task: Task) -> Iterator[tuple[np.ndarray, int]]:
-    stages, chance = _indexed(shop, task.entries), random.Random(task.name)
+    stages, chance = indexed(shop, task.entries), random.Random(task.name)
     texts, rights = zip(*task.queries, strict=True)
     for query, right in zip(stages.queries(texts), rights, strict=True):
         clauses = ()
@@ -155,7 +155,7 @@ def _shortlists(shop: Workshop, task: Task) -> Iterator[tuple[np.ndarray, int]]:
             yield signals.values, ids.index(right) if right in ids else -1
 
 
-def _indexed(shop: Workshop, entries: Sequence[Entry]) -> Stages:
+def indexed(shop: Workshop, entries: Sequence[Entry]) -> Stages:
     """A collection with no fitted ranker, since the shipped one may not exist yet."""
     name = digest_of(entries)
     catalog = Catalog(name, EmbeddedStore(shop.work / "store", name), shop.resources)

@@ -8,7 +8,8 @@ from rescorer.weighing import Weights, shipped_weights
 
 def random_signals(chance, entries):
     scorer = shipped_weights().scorer
-    return (scorer.mean + scorer.spread * chance.normal(size=(entries, len(SIGNALS)))).astype("f")
+    signals = scorer.mean + scorer.spread * chance.normal(size=(entries, len(scorer.mean)))
+    return signals[:, : len(SIGNALS)].astype("f")
 
 
 def test_probabilities_of_rivals_never_pass_one_together():
