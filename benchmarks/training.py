@@ -20,25 +20,28 @@ from scripts.corpus import read_pairs
 Rows = Sequence[Mapping[str, Any]]
 
 
-def measure(collection: Collection, pairs: Rows | None, tests: Mapping[str, Rows]) -> None:
-    before = {name: collection.evaluate(rows) for name, rows in tests.items()}
+def measure(
+    collection: Collection, name: str, pairs: Rows | None, tests: Mapping[str, Rows]
+) -> None:
     started = time.process_time()
     (report,) = collection.train(pairs)
     seconds = round(time.process_time() - started)
-    own = f"train's own held-out part (kept: {report.kept}; {seconds} CPU s)"
-    print_row(report.use, own, report.held_out, report.before.accuracy, report.after.accuracy)
-    for name, rows in tests.items():
-        after = collection.evaluate(rows)
-        print_row(report.use, name, len(rows), before[name].accuracy, after.accuracy)
+    own = f"its held-out part (kept: {report.kept}; {seconds} CPU s)"
+    print_row(name, own, report.held_out, report.before.accuracy, report.after.accuracy)
+    if report.kept:
+        after = {test: collection.evaluate(rows).accuracy for test, rows in tests.items()}
+        collection.reset_training()
+        for test, rows in tests.items():
+            print_row(name, test, len(rows), collection.evaluate(rows).accuracy, after[test])
 
 
-def for_search(data: Path, store: Path) -> None:
-    faq, file = intents("banking77", 10, data), store / "faq.jsonl"
+def for_search(data: Path, store: Path, phrasings: int) -> None:
+    faq, file = intents("banking77", phrasings, data), store / "faq.jsonl"
     file.write_bytes(b"\n".join(map(orjson.dumps, faq.entries)))
-    with Collection("search", store=store) as collection:
+    with Collection(f"search-{phrasings}", store=store) as collection:
         collection.index(file)
         queries = [{"query": text, "expected": label} for text, label in faq.queries]
-        measure(collection, None, {"Banking77 test, 10 phrasings an entry": queries})
+        measure(collection, f"Banking77, {phrasings}", None, {"the test split": queries})
 
 
 def for_compare(data: Path, store: Path) -> None:
@@ -52,16 +55,17 @@ def for_compare(data: Path, store: Path) -> None:
     for path in sorted(WRITTEN.glob("contrast-*.txt")):
         tests[path.stem] = [{"a": it.a, "b": it.b, "label": it.label} for it in read_pairs(path)]
     with Collection("compare", store=store) as collection:
-        measure(collection, training, tests)
+        measure(collection, "LCQMC", training, tests)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     data = parser.parse_args().data
-    print_header("Trained", "Measured on", "Cases", "Accuracy before", "After")
+    print_header("Trained on", "Measured on", "Cases", "Accuracy before", "After")
     with tempfile.TemporaryDirectory() as store:
-        for_search(data, Path(store))
+        for phrasings in (10, 30):
+            for_search(data, Path(store), phrasings)
         for_compare(data, Path(store))
 
 
