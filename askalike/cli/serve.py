@@ -1,9 +1,11 @@
 """`askalike serve`."""
 
 import os
+import signal
 import tempfile
+import threading
 from contextlib import ExitStack
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +13,9 @@ from askalike.cli.logs import LOGGING
 from askalike.cli.options import CollectionName, StoreLocation
 from askalike.cli.output import tell
 from mappings.errors import InputError
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 app = typer.Typer()
 
@@ -60,7 +65,7 @@ def serve(
             metrics = tempfile.TemporaryDirectory(prefix="askalike-metrics-")
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(metrics)
         uvicorn.run(
-            "askalike.service.app:create_app",
+            f"{__name__}:{app_of_this_process.__name__}",
             factory=True,
             host=host,
             port=port,
@@ -74,3 +79,19 @@ def serve(
             timeout_graceful_shutdown=_SECONDS_TO_STOP,
             timeout_worker_healthcheck=_SECONDS_IDLE,
         )
+
+
+def app_of_this_process() -> "FastAPI":
+    """One of several processes ends with their parent, or a kill would leave the port taken."""
+    from multiprocessing import parent_process
+
+    from askalike.service.app import create_app
+
+    if parent := parent_process():
+
+        def follow() -> None:
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+        threading.Thread(target=follow, daemon=True).start()
+    return create_app()

@@ -155,8 +155,8 @@ def _parts(staging: Staging) -> Iterator[list[bytes]]:
     def weight(entry: tuple[int, bytes]) -> int:
         return entry[0] + len(entry[1]) * _PART_PHRASINGS // _PART_BYTES
 
-    entries = (asdict(staging.entry(row, "")) | {"id": row.id} for row in staging.staged)
-    encoded = ((len(it["questions"]), orjson.dumps(it)) for it in entries)
+    entries = ((staging.entry(row, ""), row.id) for row in staging.staged)
+    encoded = ((len(it.questions), orjson.dumps(asdict(it) | {"id": id})) for it, id in entries)
     return ([data for _, data in it] for it in batched(encoded, _PART_PHRASINGS, weight))
 
 

@@ -40,7 +40,8 @@ class Batcher:
         if not batch or len(batch.queries) == _BATCH_QUERIES:
             self._waiting.append(batch := _Batch(collection, options, key))
         batch.queries.append(query)
-        batch.replies.append(reply := asyncio.get_running_loop().create_future())
+        reply: asyncio.Future[SearchResult] = asyncio.Future()
+        batch.replies.append(reply)
         self._start()
         return await reply
 

@@ -138,13 +138,13 @@ def _only_value(term: object) -> object:
 def _projection(given: object) -> Projection | None:
     if isinstance(given, bool):
         return Projection() if given else None
-    parts = given if isinstance(given, dict) else {"includes": given}
-    parts = _object("_source", parts, ("includes", "excludes"))
+    named = given if isinstance(given, dict) else {"includes": given}
+    parts = _object("_source", named, ("includes", "excludes"))
     return Projection(**{name: _strings("_source", it) for name, it in parts.items()})
 
 
 def _strings(name: str, given: object) -> list[str]:
-    listed = given if isinstance(given, list) else [given]
+    listed: list[Any] = given if isinstance(given, list) else [given]
     if not all(isinstance(it, str) for it in listed):
         raise InputError(f"[{name}] takes names of fields")
     check_limit(f"[{name}]", len(listed), _PATTERNS, "names")

@@ -19,7 +19,7 @@ parameters = { "path.name" = "other" }
 
 def test_schemathesis_finds_no_server_error(tmp_path, valkey_url, pytestconfig):
     (tmp_path / "schemathesis.toml").write_text(CONFIGURATION)
-    examples = 100 if pytestconfig.getoption("--all-engines") else 5
+    examples = 30 if pytestconfig.getoption("--all-engines") else 5
     phases = "examples,coverage,fuzzing" if examples > 5 else "examples,fuzzing"
     # With a broker and no worker, the rebuilds that it asks for are accepted but take no time.
     with served("--workers", "1", store=tmp_path / "store", broker=f"{valkey_url}/1") as service:

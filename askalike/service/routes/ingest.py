@@ -32,18 +32,18 @@ _PREVIEWED = 10
 _READ_OPTIONS = {field.name for field in fields(ReadOptions)}
 
 
-def _body(media_type: str, schema: Mapping[str, Any], example: object) -> dict[str, Any]:
+def raw_body(media_type: str, schema: Mapping[str, Any], example: object) -> dict[str, Any]:
     """Documents a body that the route reads itself."""
     content = {media_type: {"schema": schema, "example": example}}
     return {"requestBody": {"required": True, "content": content}}
 
 
-_FILE = _body(
+_FILE = raw_body(
     "application/octet-stream",
     {"type": "string", "format": "binary"},
     "question,answer\nHow do I reset my password?,Open Settings.\n",
 )
-_BULK = _body(
+_BULK = raw_body(
     "application/json",
     {"$ref": "#/components/schemas/AddRequest"},
     {"entries": [{"id": "reset", "question": "How do I reset my password?"}]},
