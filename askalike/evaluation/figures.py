@@ -8,7 +8,7 @@ from askalike.evaluation.searches import SearchEvaluation
 
 Evaluation = SearchEvaluation | PairEvaluation
 
-_PRECISIONS = (0.99, 0.95, 0.9, 0.8)
+_FEWEST_CASES = {0.99: 100, 0.95: 20, 0.9: 10, 0.8: 5}  # By precision: room for one mistake.
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +41,14 @@ def figures_of(it: Evaluation) -> list[Figure]:
 
 
 def widest_cuts(it: Evaluation) -> dict[float, Cut]:
-    """For each of some usual precisions, the lowest threshold that reaches it, if any does."""
-    return {wanted: cut for wanted in _PRECISIONS for cut in it.curve if cut.precision >= wanted}
+    """For some usual precisions, the lowest threshold that reaches each on enough cases to tell."""
+    cases = it.pairs if isinstance(it, PairEvaluation) else it.queries
+    return {
+        wanted: cut
+        for wanted, fewest in _FEWEST_CASES.items()
+        for cut in it.curve
+        if cut.precision >= wanted and round(cut.share * cases) >= fewest
+    }
 
 
 def _of_searches(it: SearchEvaluation) -> list[Figure]:
@@ -50,7 +56,9 @@ def _of_searches(it: SearchEvaluation) -> list[Figure]:
     figures = [
         Figure("Accuracy", percent(it.accuracy), f"the first hit is right ({margin})"),
         Figure("MRR", f"{it.mrr:.3f}", "the mean of 1 / the right entry's rank"),
-        Figure("First-stage recall", percent(it.recall), f"it is among the first {it.depth}"),
+        Figure(
+            "First-stage recall", percent(it.recall), f"the right entry is in the top {it.depth}"
+        ),
         Figure("Answered", percent(it.answered), 'queries with the verdict "answer"'),
         Figure(
             "Precision",

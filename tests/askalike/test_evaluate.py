@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from askalike import Collection, Entry, Hit, InputError, NotFoundError, SearchResult
 from askalike.cli import app
+from askalike.evaluation.figures import widest_cuts
 from askalike.evaluation.labelled import Case
 from askalike.evaluation.measures import cuts_of
 from askalike.evaluation.report import html_report
@@ -69,6 +70,12 @@ def test_the_figures_are_those_worked_out_by_hand():
     assert list(it.verdicts.values()) == [Tally(2, 0, 1), Tally(0, 1, 0), Tally(0, 1, 1)]
     assert [(c.expected.id, c.found.id, c.count) for c in it.confusions] == [("a", "c", 2)]
     assert [mistake.score for mistake in it.mistakes] == [0.95, 0.55, 0.15]
+
+
+def test_a_threshold_is_offered_only_on_enough_cases():
+    attempts = [attempt("a", "answer", ("a", 0.9))] * 12 + [attempt("a", "none", ("c", 0.2))] * 2
+    cuts = widest_cuts(SearchEvaluation.of(attempts, 10, 0.9, cross_validated=False))
+    assert {precision: cut.threshold for precision, cut in cuts.items()} == {0.9: 0.9, 0.8: 0.2}
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
@@ -164,7 +171,10 @@ def test_cross_validation_needs_a_phrasing_to_spare(tmp_path):
 
 @pytest.mark.parametrize(
     "row",
-    [{"query": f"Can I get an invoice? {MARKUP}", "expected": MARKUP}, {"a": MARKUP, "b": MARKUP, "label": 0}],
+    [
+        {"query": f"Can I get an invoice? {MARKUP}", "expected": MARKUP},
+        {"a": MARKUP, "b": MARKUP, "label": 0},
+    ],
 )
 def test_the_report_has_plots_loads_nothing_and_keeps_text_as_text(row, tmp_path):
     file, report = tmp_path / "labelled.jsonl", tmp_path / "report.html"
