@@ -46,17 +46,18 @@ def run(python: Path, *arguments: str) -> None:
     os.environ["PATH"] = os.pathsep.join([str(python.parent), os.environ.get("PATH", os.defpath)])
     if os.name == "nt":  # There, exec hands the terminal back before the program ends.
         sys.exit(subprocess.call([python, *arguments]))
-    os.execv(python, [python, *arguments])
+    os.execv(python, [str(python), *arguments])
 
 
 def _install(python: Path, selection: Sequence[str]) -> None:
-    uv_pip, target = [_uv(), "pip", "--directory", ROOT], ["--quiet", "--python", python]
+    uv_pip = [str(_uv()), "pip", "--directory", str(ROOT)]
+    target = ["--quiet", "--python", str(python)]
     wanted = ["--editable", ".", "--requirements", PROJECT.name, *selection]
     remedy = f"If {LOCK.name} is out of step with {PROJECT.name}, run: {LOCK_COMMAND}"
     if subprocess.call([*uv_pip, "install", *target, "--exact", "-c", LOCK.name, *wanted]):
         sys.exit(f"The installation failed. {remedy}")
     listing = subprocess.check_output(
-        [*uv_pip, "list", "--python", python, "--exclude-editable", "--format=json"],
+        [*uv_pip, "list", "--python", str(python), "--exclude-editable", "--format=json"],
         stderr=subprocess.DEVNULL,
     )
     locked = re.findall(r"^([\w.-]+)==", LOCK.read_text("utf-8"), re.MULTILINE)
