@@ -21,11 +21,12 @@ from rescorer.examples import is_held_out
 from rescorer.fitting import FEWEST_TRIALS, Trial, adapted
 from rescorer.profiles import Phrasing
 from rescorer.ranker import answer_numbers
+from rescorer.signals import SIGNALS
 from rescorer.weighing import shipped_weights
 
 _TRIALS = 600
 _FEWEST_PHRASINGS = 3  # With fewer, holding one out leaves an entry that is unlike the real one.
-_UNANSWERED_EVERY = 10  # Real queries have no answer at times, so some trials lose their entry.
+_UNANSWERED_EVERY = 8  # Real queries have no answer at times, so some trials lose their entry.
 _SAME_TEXT = (
     0.95  # Phrasings this near the held-out one go with it, or the trial would be too easy.
 )
@@ -44,7 +45,10 @@ class Survey:
     def basis(self, manifest: Manifest) -> str:
         """Changes whenever a fitted ranker must be fitted again, however few entries changed."""
         return digest_of(
-            manifest.active.recipe.encoder_revision, manifest.models.get(MIMM), self.confirmed
+            SIGNALS,
+            manifest.active.recipe.encoder_revision,
+            manifest.models.get(MIMM),
+            self.confirmed,
         )
 
 

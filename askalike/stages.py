@@ -16,11 +16,13 @@ from ingest_plugins.encoder import ENGLISH
 from mappings.candidates import Candidate
 from mappings.store import Indexed
 from rescorer.comparer import Comparer, shipped_head
+from rescorer.evidence import FEATURES
 from rescorer.matcher import Matcher, shipped_matcher
-from rescorer.network import Network
+from rescorer.network import Network, is_over
 from rescorer.profiles import Phrasing, Profile
 from rescorer.ranker import Ranker
 from rescorer.scales import scale_of
+from rescorer.signals import SIGNALS
 from rescorer.spelling import respelt_query
 from rescorer.standalone import Standalone
 from rescorer.weighing import Weights, shipped_weights
@@ -52,9 +54,8 @@ class Stages:
 
     @cached_property
     def ranker(self) -> Ranker:
-        weights = (
-            Weights.from_bytes(fitted) if (fitted := self._model(RANKER)) else shipped_weights()
-        )
+        fitted = self._fitted(RANKER, SIGNALS)
+        weights = Weights.from_bytes(fitted) if fitted else shipped_weights()
         return Ranker(self.matcher, weights, self.encoder, self.scale)
 
     @cached_property
@@ -63,11 +64,8 @@ class Stages:
 
     @cached_property
     def head(self) -> Network:
-        return (
-            Network.from_arrays(load(it), "head")
-            if (it := self._model(COMPARER))
-            else shipped_head()
-        )
+        fitted = self._fitted(COMPARER, FEATURES)
+        return Network.from_arrays(load(fitted), "head") if fitted else shipped_head()
 
     @cached_property
     def comparer(self) -> Comparer:
@@ -143,6 +141,11 @@ class Stages:
     @cached_property
     def _confirmed_queries(self) -> Mapping[str, Sequence[str]]:
         return dict(orjson.loads(self._model(CONFIRMED_QUERIES) or b"{}"))
+
+    def _fitted(self, name: str, features: Sequence[str]) -> bytes | None:
+        """None too if another version of askalike fitted it, over other features."""
+        fitted = self._model(name)
+        return fitted if fitted and is_over(load(fitted), features) else None
 
     def _model(self, name: str) -> bytes | None:
         return self._catalog.read_blob(key) if (key := self.manifest.models.get(name)) else None

@@ -30,6 +30,7 @@ MEASURES = (
 )
 SETTINGS = ("any", "chinese", "familiar english", "familiar chinese", "two languages")
 """The head sees each measure once for each setting, scaled by how far that setting holds."""
+FEATURES = tuple(f"{measure}, {setting}" for setting in SETTINGS for measure in MEASURES)
 
 Texts = tuple[str, str]
 
@@ -45,7 +46,7 @@ class Evidence:
     traits: Sequence[tuple[Traits, Traits]]
     differences: Sequence[Difference]
     features: Floats
-    """[pairs, `SETTINGS` times `MEASURES`]"""
+    """[pairs, `FEATURES`]"""
 
 
 class Examiner:

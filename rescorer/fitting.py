@@ -15,6 +15,7 @@ LOWEST_THRESHOLD = 0.5
 FEWEST_TRIALS = 50
 
 _FOLDS = 3
+_CLEAR_GAIN = 3.0  # In standard errors.
 _SCORER_PULL, _CALIBRATION_PULL = 100.0, 30.0
 _TRUSTED_TRIALS = 100  # With this many, a collection's own thresholds count as much as the shipped.
 
@@ -81,7 +82,9 @@ def adapted(shipped: Weights, trials: Sequence[Trial]) -> Weights:
     features, right = (np.concatenate(part) for part in zip(*crossed, strict=True))
 
     scorer, untouched = shipped.scorer, first_places(shipped.scorer, expected, trials)
-    if right.sum() > untouched[1].sum():
+    # A collection's phrasings are more like each other than real queries are, so a small gain on
+    # them is a loss in use. The shipped order stays unless a sign test clearly rejects it.
+    if (right - untouched[1]).sum() > _CLEAR_GAIN * np.sqrt((right != untouched[1]).sum()):
         scorer = fit_scorer(scorer, expected, trials, pull=_SCORER_PULL)
     else:
         features, right = untouched

@@ -1,12 +1,13 @@
 """The small network that weighs features, for the ranker and the comparer. Needs no PyTorch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mappings.entries import digest_of
 from mappings.fields import Floats
 
 Loss = Callable[[Floats], tuple[float, Floats]]
@@ -93,6 +94,15 @@ class Network:
         shapes = [getattr(self, name).shape for name in _WEIGHTS]
         parts = np.split(flat.astype(np.float32), np.cumsum([np.prod(it) for it in shapes[:-1]]))
         return type(self)(self.mean, self.spread, *map(np.reshape, parts, shapes))
+
+
+def stamp(features: Sequence[str]) -> dict[str, Any]:
+    """An array to keep with fitted weights, which says what they were fitted over."""
+    return {"features": np.frombuffer(digest_of(features).encode(), np.uint8)}
+
+
+def is_over(arrays: Mapping[str, Any], features: Sequence[str]) -> bool:
+    return np.array_equal(arrays.get("features", ()), stamp(features)["features"])
 
 
 def sigmoid(logits: Floats) -> Floats:

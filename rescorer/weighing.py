@@ -10,7 +10,7 @@ from safetensors.numpy import load, save
 
 from mappings.fields import Floats
 from rescorer.matcher import WEIGHTS
-from rescorer.network import Network, sigmoid, softmax
+from rescorer.network import Network, sigmoid, softmax, stamp
 from rescorer.signals import SIGNALS
 
 _NEAREST, _GRAMS = SIGNALS.index("nearest"), SIGNALS.index("grams")
@@ -39,7 +39,8 @@ class Weights:
 
     def to_bytes(self) -> bytes:
         networks = self.scorer.to_arrays("scorer") | self.confidence.to_arrays("confidence")
-        return save(networks | {"expected": self.expected, "thresholds": self.thresholds})
+        rest = {"expected": self.expected, "thresholds": self.thresholds}
+        return save(networks | rest | stamp(SIGNALS))
 
     def threshold(self, precision: float) -> float:
         return float(np.interp(precision, *self.thresholds))

@@ -16,8 +16,10 @@ from mappings.entries import Entry
 from mappings.errors import InputError
 from mappings.manifest import Manifest
 from rescorer.comparer import Comparison
+from rescorer.evidence import FEATURES
 from rescorer.examples import Example, is_held_out
 from rescorer.matcher import Matcher
+from rescorer.network import stamp
 
 if TYPE_CHECKING:
     from askalike.evaluation.labelled import Labelled
@@ -103,7 +105,10 @@ class Training(Evaluating):
         outcomes = (_outcomes(each, labels) for each in (held_out.compared(), after))
         report = TrainingReport.of("compare", len(examples), *outcomes)
         if report.kept:
-            blobs = {COMPARERS_MIMM: bundle, COMPARER: save(head.to_arrays("head"))}
+            blobs = {
+                COMPARERS_MIMM: bundle,
+                COMPARER: save(head.to_arrays("head") | stamp(FEATURES)),
+            }
             models = {name: self._catalog.write_blob(data) for name, data in blobs.items()}
             self._catalog.update(lambda it: _with_models(it, models))
         return report

@@ -35,6 +35,8 @@ INTENT_SHAPES = {
     "1c": (1,),
     "3": (3,),
     "10": (10,),
+    "10 in a row": (10,),
+    "4 to 20 in a row": (4, 10, 20),
     "all": (200,),
     "mixed": (1, 1, 2, 5, 12, 30),
 }
@@ -114,6 +116,10 @@ def _intent_tasks(
         entries, queries = [], list[tuple[str, str | None]]()
         for label, own in texts.items():
             shuffled = chance.sample(own, len(own))
+            if "in a row" in shape:  # Neighbouring rows have one writer, as a real entry does.
+                start = chance.randrange(10, len(own) - 20)
+                run = own[start : start + max(sizes)]
+                shuffled = [it for it in shuffled if it not in run][:8] + run
             if is_kept := chance.random() > 0.03:
                 entries.append(Entry(label, tuple(shuffled[8:][: chance.choice(sizes)])))
             queries += [(text, label if is_kept else None) for text in shuffled[:8]]

@@ -1,3 +1,11 @@
+from dataclasses import replace
+
+from safetensors.numpy import load, save
+
+from askalike.stages import RANKER
+from rescorer.network import stamp
+from rescorer.weighing import shipped_weights
+
 ENTRIES = [
     {"id": "times", "question": "Where is the schedule?", "answer": "On the wall by the gate."},
     {"id": "e12", "question": "The screen shows error 12", "answer": "Close the lid."},
@@ -24,3 +32,12 @@ def test_a_code_picks_its_own_entry(embedded):
 def test_what_only_the_answer_says_is_found(embedded):
     embedded.add(ENTRIES)
     assert embedded.search("is there a charge for my dog").hits[0].id == "pets"
+
+
+def test_a_ranker_fitted_over_other_signals_is_passed_over(embedded):
+    embedded.add(ENTRIES)
+    before = embedded.search("my suitcase is gone")
+    arrays = load(shipped_weights().to_bytes()) | stamp(["an older signal"])
+    key = embedded._catalog.write_blob(save(arrays | {"scorer.mean": arrays["scorer.mean"][:1]}))
+    embedded._catalog.update(lambda manifest: replace(manifest, models={RANKER: key}))
+    assert embedded.search("my suitcase is gone") == before
