@@ -46,6 +46,19 @@ class IndexReport:
     ids: Sequence[str] = ()
     """The id of each entry of the input, in order."""
 
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "added": self.added,
+            "updated": self.updated,
+            "unchanged": self.unchanged,
+            "vanished": len(self.vanished),
+            "skipped": len(self.skipped),
+            "repeats": self.repeats,
+            "kept": len(self.kept),
+            "pruned": self.pruned,
+        }
+
     def __add__(self, other: "IndexReport") -> "IndexReport":
         return IndexReport(*(getattr(self, it) + getattr(other, it) for it in self.__slots__))
 

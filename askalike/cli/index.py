@@ -83,16 +83,7 @@ def show_report(report: "IndexReport", *, as_json: bool, if_vanished: str = _VAN
     _list("Edited elsewhere, so left alone (--overwrite replaces them)", report.kept)
     if len(report.vanished) > report.pruned:
         _list(if_vanished, report.vanished)
-    counts = {
-        "added": report.added,
-        "updated": report.updated,
-        "unchanged": report.unchanged,
-        "vanished": len(report.vanished),
-        "skipped": len(report.skipped),
-        "repeats": report.repeats,
-        "kept": len(report.kept),
-        "pruned": report.pruned,
-    }
+    counts = report.counts
     if as_json:
         show_json(counts)
     else:

@@ -22,17 +22,7 @@ _LISTED_MATCHES = 10_000
 
 def summary_of(report: IndexReport) -> Result:
     """The counts of `askalike index --json`, with the reasons for the skipped rows."""
-    return {
-        "added": report.added,
-        "updated": report.updated,
-        "unchanged": report.unchanged,
-        "vanished": len(report.vanished),
-        "skipped": len(report.skipped),
-        "repeats": report.repeats,
-        "kept": len(report.kept),
-        "pruned": report.pruned,
-        "problems": list(report.skipped[:_LISTED_PROBLEMS]),
-    }
+    return {**report.counts, "problems": list(report.skipped[:_LISTED_PROBLEMS])}
 
 
 def _add(collection: Collection, order: Order, data: bytes) -> Result:
