@@ -6,7 +6,7 @@ import { chips, heading, probability } from "../parts.js";
 import { action, asYouType, empty } from "../states.js";
 
 const VERDICTS = {
-  answer: ["This is the answer", "The first entry can be given without a second look."],
+  answer: ["This is the answer", "Sure enough to answer with the first entry."],
   suggest: ["Maybe one of these", "Worth suggesting, but not sure enough to answer with."],
   none: ["No answer", "Nothing here seems to answer it. These are the nearest entries."],
 };
@@ -21,7 +21,7 @@ export function ask(page) {
   });
   const results = h("div.stack");
   asYouType(box, results, async (query, signal) => {
-    history.replaceState((page.draft = { query }), ""); // Going back finds the question again.
+    if (!page.signal.aborted) history.replaceState({ query }, ""); // For the Back button.
     if (!query) return empty("Type a question", "In English or Chinese. Results come as you type.");
     const options = { query, explain: true, record: false };
     return resultsOf(page, await page.api.post("search", options, { signal }));

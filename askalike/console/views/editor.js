@@ -88,7 +88,7 @@ function form(page, entry, revision, reload) {
   saveButton.type = "submit";
   page.isUnsaved = () => false;
   return h(
-    "form.editor",
+    page.id ? "form.editor.existing" : "form.editor",
     {
       noValidate: true,
       onsubmit: (event) => event.preventDefault(),

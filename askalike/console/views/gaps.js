@@ -58,6 +58,7 @@ function ranking(page, first, read) {
 
   function card({ gap, count, question, examples, nearest }) {
     const draft = { gap, phrasings: examples };
+    const toNearest = nearest && { view: "entry", id: nearest.id, draft };
     const others = examples.filter((it) => it !== question);
     const unshown = others.splice(SHOWN_EXAMPLES).length;
     async function dismiss() {
@@ -79,8 +80,7 @@ function ranking(page, first, read) {
         h(
           "div.row",
           page.link("a.button.slim.inviting", { view: "new", draft }, "Write the entry"),
-          nearest &&
-            page.link("a.button.slim.quiet", { view: "entry", id: nearest.id, draft }, "Add to nearest"),
+          nearest && page.link("a.button.slim.quiet", toNearest, "Add to nearest"),
           action("button.slim.quiet", "Dismiss", dismiss),
         ),
       ),

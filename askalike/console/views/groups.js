@@ -14,7 +14,7 @@ export function groups(page) {
     found.items.length
       ? [
           h("p.muted.small", `${count(found.total, "group")}. Rulings count from the next run.`),
-          pagedList("ul.stack", found, read, (group) => card(page, group)),
+          pagedList("ul.groups", found, read, (group) => card(page, group)),
         ]
       : empty("No groups", "The last run found no entries that clearly ask the same thing."),
   );

@@ -5,7 +5,7 @@ import { chips, probability } from "../parts.js";
 import { asYouType } from "../states.js";
 
 const SHOWN = 3;
-const WORTH_SHOWING = 0.1;
+const WORTH_SHOWING = 0.3;
 
 /** `questions` gives the phrasings as they stand, to be carried over to another entry. */
 export function likelyDuplicates(page, box, questions) {

@@ -49,7 +49,6 @@ class Queue {
 
 function desk(page, queue) {
   const stage = h("div.stack", { ariaLive: "polite" });
-  const left = h("span.muted.small");
   let isBusy = false;
 
   async function step(work) {
@@ -72,8 +71,7 @@ function desk(page, queue) {
     const [pair] = queue.pairs;
     for (const button of [same, different, skip]) button.hidden = !pair;
     undo.hidden = !queue.steps.length;
-    fill(left, pair && `${count(queue.left, "pair")} left`);
-    fill(stage, pair ? sideBySide(page, pair) : ending());
+    fill(stage, pair ? sideBySide(page, pair, queue.left) : ending());
   }
 
   function ending() {
@@ -95,10 +93,10 @@ function desk(page, queue) {
 
   document.addEventListener("keydown", onKey, { signal: page.signal });
   show();
-  return [h("div.spread.rulings", h("div.row", buttons), left), stage];
+  return [stage, h("div.row.rulings", buttons)];
 }
 
-function sideBySide(page, { a, b, score, reasons }) {
+function sideBySide(page, { a, b, score, reasons }, left) {
   const questions = markDifferences(a.question, b.question);
   const side = ({ id, answer, body }, place) =>
     h(
@@ -112,8 +110,9 @@ function sideBySide(page, { a, b, score, reasons }) {
     h(
       "div.row",
       probability(score, "The probability that the two ask the same thing"),
-      h("span.muted.small", "likely to be the same question"),
+      h("span.muted.small", "likely the same"),
       h("span.chips", chips(reasons, "different")),
+      h("span.muted.small.left", `${count(left, "pair")} left`),
     ),
   ];
 }

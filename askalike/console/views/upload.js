@@ -55,10 +55,13 @@ export function upload(page) {
       });
       fill(
         stage,
-        h("div", h("h2", "Preview"), text("p.muted.small", understood)),
-        rows.length && table(rows),
+        h(
+          "div.heading",
+          h("div", h("h2", "Preview"), text("p.muted.small", understood)),
+          !refusal && action("button.primary", "Index this file", start),
+        ),
         refusal ? failure(new Error(options.explain(refusal))) : summary(result),
-        !refusal && h("div.row", action("button.primary", "Index this file", start)),
+        rows.length && table(rows),
       );
     } catch (error) {
       if (!signal.aborted) refuse(error.message);
@@ -98,7 +101,7 @@ function table(rows) {
     Question: (row) => row.questions.join("\n"),
     Answer: (row) => row.answer,
     Body: (row) => row.body,
-    Metadata: (row) => Object.keys(row.metadata).join(", "),
+    Metadata: (row) => Object.entries(row.metadata).map(pairInWords).join("\n"),
   };
   const columns = Object.entries(cells).filter(([, cell]) => rows.some(cell));
   const line = (row) => columns.map(([, cell]) => h("td", text("div.prose.few-lines", cell(row))));
@@ -112,6 +115,9 @@ function table(rows) {
     ),
   );
 }
+
+const pairInWords = ([name, value]) =>
+  `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
 
 function summary(result) {
   const shown = Object.entries(OUTCOMES).filter(([key]) => result[key] || key === "added");
