@@ -31,6 +31,8 @@ _CONTRACTION = re.compile(
     r"\b(?:(can)(?:not|'?t)|(wo)n'?t|(is|are|was|were|do|does|did|has|have|had|could|would|should)"
     r"n'?t)\b|(?<=\w)'(?:s|m|re|ve|ll|d)\b"
 )
+_SUBJECTS = ("what", "where", "how", "who", "when", "there", "that", "it", "i", "you", "we", "they")
+_VERBS = {"'s": " is", "'m": " am", "'re": " are"}
 _LONGEST_WORD = 64
 _CACHED_WORDS = 100_000
 _CONCEPTS_A_LEXICON = 1 << 24
@@ -145,7 +147,11 @@ class Analyser:
 
 def _expanded(contraction: re.Match[str]) -> str:
     verb = contraction[1] or contraction[3] or (contraction[2] and "will")
-    return f"{verb} not" if verb else ""
+    if verb:
+        return f"{verb} not"
+    if contraction.string.endswith(_SUBJECTS, 0, contraction.start()):
+        return _VERBS.get(contraction[0], "")
+    return ""
 
 
 def _spellings(synonyms: Synonyms) -> dict[str, str]:

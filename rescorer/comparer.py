@@ -85,7 +85,7 @@ def is_decisive(found: Difference) -> bool:
     the surer the models are, and the more that one difference must be the point.
     """
     kinds = {contrast.kind for contrast in found.contrasts}
-    is_all = not found.only_first and not found.only_second
+    is_all = len(found.only_first) + len(found.only_second) <= (Kind.NEGATION in kinds)
     return bool(kinds & {Kind.NUMBERS, Kind.OPPOSITES} or (kinds and is_all))
 
 

@@ -107,7 +107,8 @@ class Traits:
     @cached_property
     def spelling(self) -> tuple[str, ...]:
         """Equal for texts that differ only in case, spacing or punctuation."""
-        return (*(word.text for word in self.text.words), *self.symbols) or (self.text.text,)
+        digits = re.findall(r"\d+", " ".join(word.text for word in self.text.words))
+        return self.squeezed or self.text.text, *digits, *self.symbols
 
     @property
     def says_something(self) -> bool:

@@ -12,6 +12,7 @@ from ingest_plugins.encoder import ENGLISH, Encoder
 from mappings.fields import Floats, unit
 from rescorer.boilerplate import without_boilerplate
 from rescorer.contrasts import Difference, Traits, difference
+from rescorer.equivalents import as_yes_or_no, in_one_form
 from rescorer.impressions import shipped_impressions
 from rescorer.matcher import Matcher
 from rescorer.pair_features import PAIR_FEATURES, pair_features
@@ -99,9 +100,12 @@ class Examiner:
         return Evidence(traits, differences, features.astype(np.float32))
 
     def _cores(self, first: str, second: str) -> Texts:
-        one, other = (self._traits(it).text for it in without_boilerplate(first, second))
-        words = self._matcher.vectors
-        return respelt_after(one, other, words), respelt_after(other, one, words)
+        """What is left to compare, once shared boilerplate and mere form are out of the way."""
+        cores, words = map(as_yes_or_no, without_boilerplate(first, second)), self._matcher.vectors
+        one, other = (self._traits(it).text for it in cores)
+        respelt = respelt_after(one, other, words), respelt_after(other, one, words)
+        one, other = (self._traits(it).text for it in respelt)
+        return in_one_form(one, other)
 
     def _vectors(
         self, whole: Sequence[Texts], cores: Sequence[Texts], stored: Floats | None

@@ -30,6 +30,8 @@ arrive arrival | depart departure
 pick-up pickup collect | drop-off
 merge combine | split separate
 cheap cheapest cheaper | expensive dearest
+easy easier | hard harder difficult
+leading | trailing
 bright | dim dark
 forward | back backward
 compress zip | decompress unzip extract

@@ -21,6 +21,7 @@ PAIR_FEATURES = (
     *Kind,
     *("chinese", "same question word", "both negated", "same numbers", "same first word"),
     *("same last word", "character likeness", "word order", "shared rarity", "kin"),
+    *("one word replaced", "one name replaced", "nothing left over"),
     *(f"{bound} {name}" for bound in ("least", "most") for name in _SIDE),
 )
 
@@ -52,6 +53,9 @@ def pair_features(
         min(LCSseq.similarity(*terms) / max(len(shared), 1), 1),
         math.log1p(sum(rarities.get(term, 0) for term in shared)),
         max(kin, default=0),
+        is_replaced := len(found.only_first) == len(found.only_second) == 1,
+        is_replaced and Kind.NAMES in kinds,
+        not found.only_first and not found.only_second and not kinds,
         *map(min, *sides),
         *map(max, *sides),
     ]

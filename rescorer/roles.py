@@ -3,7 +3,11 @@
 from collections.abc import Mapping
 from itertools import combinations
 
+from rapidfuzz.distance import Postfix, Prefix
+
 from ingest_plugins.analysis import Analysis, Word
+from ingest_plugins.function_words import STOP_WORDS
+from ingest_plugins.writing import HAN
 
 _MARKS = {
     word: mark
@@ -28,6 +32,8 @@ Places = Mapping[str, tuple[int, Word]]
 
 
 def swapped_roles(first: Analysis, second: Analysis) -> str | None:
+    if traded := _traded(_pieces(first), _pieces(second)):
+        return f"{traded[0]} and {traded[1]} have swapped roles"
     one, other = _places(first), _places(second)
     shared = [key for key in one if key in other][:_MOST_WORDS]
     things = [key for key in shared if not key.startswith("<")]
@@ -36,6 +42,31 @@ def swapped_roles(first: Analysis, second: Analysis) -> str | None:
     else:
         ends = None if ("<by>" in one) != ("<by>" in other) else _reversed(one, other, shared)
     return f"{one[ends[0]][1].text} and {one[ends[1]][1].text} have swapped roles" if ends else None
+
+
+def _pieces(text: Analysis) -> list[str]:
+    """Chinese by character, since a swap changes how it is cut."""
+    words = text.words[:_MOST_WORDS]
+    return [it for word in words for it in (word.text if word.is_chinese else [word.text])]
+
+
+def _traded(one: list[str], other: list[str]) -> tuple[str, str] | None:
+    """The texts are the same but that X, something, Y has become Y, something, X."""
+    if one == other or sorted(one) != sorted(other):
+        return None
+    start, end = Prefix.similarity(one, other), len(one) - Postfix.similarity(one, other)
+    one, other = one[start:end], other[start:end]
+    for left, right in combinations(range(1, len(one)), 2):
+        before, between, after = one[:left], one[left:right], one[right:]
+        if other == after + between + before:
+            if any(set(it) <= STOP_WORDS or it[0] in _MARKS for it in (before, after)):
+                return None
+            joint = "" if HAN.match(before[0]) else " "
+            words = [it for it in between if it not in ("a", "an", "the", "my")]
+            is_symmetric = all(_MARKS.get(it) == "<and>" for it in words)
+            is_symmetric |= _MARKS.get("".join(words)) == "<and>"
+            return None if is_symmetric else (joint.join(before), joint.join(after))
+    return None
 
 
 def _reversed(one: Places, other: Places, shared: list[str]) -> tuple[str, str] | None:

@@ -10,6 +10,11 @@ SAME = [
     ("How do I update my address?", "how do i update my adress"),
     ("Can I book for 2 nights?", "Can I book for two nights?"),
     ("怎么修改收件地址", "如何修改收件地址"),
+    ("What is the APR?", "What is the annual percentage rate?"),
+    ("Can I grill courgette?", "Can I grill zucchini?"),
+    ("发票怎么开", "发漂怎么开"),
+    ("农行几点开门", "农业银行几点开门"),
+    ("可不可以刷卡", "可以刷卡吗"),
     ("訂單怎麼取消？", "订单怎么取消"),
 ]
 DIFFERENT = [

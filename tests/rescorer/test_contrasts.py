@@ -33,6 +33,8 @@ def kinds(analyser):
         ("opposites", "怎么向上取整", "怎么向下取整"),
         ("numbers", "Upgrade to version 5.2", "Upgrade to version 5.20.1"),
         ("numbers", "A room for two people", "A room for twelve people"),
+        ("numbers", "Run it every 10 minutes", "Run it every 10 hours"),
+        ("roles", "I study in Lyon and live in Paris", "I study in Paris and live in Lyon"),
         ("numbers", "保修两年吗", "保修五年吗"),
         (
             "roles",
@@ -62,6 +64,9 @@ def test_a_contrast_is_found_in_either_order(kinds, kind, a, b):
         ("要不要预约", "要预约吗"),
         ("How do I switch off alerts?", "How do I deactivate alerts?"),
         ("Send 2,500 euros", "Send two thousand five hundred euros"),
+        ("A 36-month contract", "A three year contract"),
+        ("Open at 7 pm?", "Open at 19:00?"),
+        ("借两个星期", "借14天"),
         ("满三百减50", "满300减五十"),
         ("Tea or coffee, which has more caffeine?", "Coffee or tea, which has more caffeine?"),
         ("Fly from Oslo to Rome", "Fly to Rome from Oslo"),

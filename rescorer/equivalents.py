@@ -1,0 +1,108 @@
+"""Rewrites two texts so that what they say in two forms is said in one.
+
+Models take an abbreviation, a homophone or a regional word for another thing. Once those are out
+of the way, any difference that remains is more likely to matter.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz.distance import Levenshtein
+
+from ingest_plugins.analysis import Analysis, Word
+from ingest_plugins.lexicons import Part
+from ingest_plugins.writing import HAN
+
+_A_NOT_A = re.compile(
+    f"(?:{HAN.pattern}不(?=(可以|需要|喜欢|应该|支持))|({HAN.pattern}{{1,2}})不(?=\\2))"
+)
+_SMALL_WORDS = frozenset({"of", "on", "and", "the", "for"})
+_MOST_WORDS = 40
+_MOST_SENSES = 2  # Words with more senses are synonyms only some of the time.
+
+
+def as_yes_or_no(text: str) -> str:
+    """能不能退 as 能退吗."""
+    plain = text if text.isascii() else _A_NOT_A.sub("", text)
+    return text if plain == text else plain.rstrip("?。!吗呢啊 ") + "吗"
+
+
+def in_one_form(first: Analysis, second: Analysis) -> tuple[str, str]:
+    """The same whichever text comes first."""
+    if first.text > second.text:
+        return in_one_form(second, first)[::-1]
+    one, other = _without_homophones(first, second)
+    only = _only_in(first, second), _only_in(second, first)
+    for old, new in (*_abbreviations(only[0], second), *_synonyms(*only)):
+        one = _replaced(one, old, new)
+    for old, new in _abbreviations(only[1], first):
+        other = _replaced(other, old, new)
+    return one, other
+
+
+def _only_in(text: Analysis, other: Analysis) -> list[Word]:
+    terms = {word.term for word in other.words}
+    return [word for word in text.content_words[:_MOST_WORDS] if word.term not in terms]
+
+
+def _abbreviations(words: Sequence[Word], other: Analysis) -> Iterator[tuple[str, str]]:
+    others = other.words[:_MOST_WORDS]
+    for word in words:
+        short = word.text
+        if word.is_chinese:  # 工行 for 工商银行, but not 中国 for 中国银行.
+            pattern = re.compile(".*".join(short))
+            longer = (it.text for it in others if len(it.text) >= len(short) + 2 >= 4)
+            yield from ((short, it) for it in longer if pattern.match(it) and short not in it)
+        elif 2 <= len(short) <= 5 and (not word.found or len(short) > 2):
+            for run in (others[start : start + len(short)] for start in range(len(others))):
+                is_name = all(not it.is_stop or it.text in _SMALL_WORDS for it in run)
+                if is_name and "".join(it.text[0] for it in run) == short:
+                    yield short, " ".join(it.text for it in run)
+
+
+def _synonyms(first: Sequence[Word], second: Sequence[Word]) -> Iterator[tuple[str, str]]:
+    """Two names for one thing, such as aubergine and eggplant."""
+
+    def senses(word: Word) -> set[int]:
+        own = {concept for concept, steps in word.concepts.items() if steps == 0}
+        return own if word.part is Part.NOUN and len(own) <= _MOST_SENSES else set()
+
+    others = [(word, senses(word)) for word in second]
+    for word in first:
+        own = senses(word)
+        yield from ((word.text, other.text) for other, theirs in others if own & theirs)
+
+
+def _without_homophones(first: Analysis, second: Analysis) -> tuple[str, str]:
+    """A wrong character of the same sound breaks a word; the text that has the word is right."""
+    one, other = first.text, second.text
+    if one.isascii() or max(len(one), len(other)) > 2 * _MOST_WORDS:
+        return one, other
+    changes = [it for it in Levenshtein.editops(one, other) if it.tag == "replace"]
+    for change in changes if len(changes) <= 3 else ():
+        own, rival = one[change.src_pos], other[change.dest_pos]
+        fits = _word_length(own, first), _word_length(rival, second)
+        if fits[0] != fits[1] and min(fits) == 1 and _sound_alike(own, rival):
+            if fits[0] == 1:
+                one = one[: change.src_pos] + rival + one[change.src_pos + 1 :]
+            else:
+                other = other[: change.dest_pos] + own + other[change.dest_pos + 1 :]
+    return one, other
+
+
+def _word_length(character: str, text: Analysis) -> int:
+    return max(
+        (len(it.text) for it in text.words if it.is_chinese and character in it.text), default=0
+    )
+
+
+def _sound_alike(first: str, second: str) -> bool:
+    from pypinyin import lazy_pinyin
+
+    return lazy_pinyin(first) == lazy_pinyin(second)
+
+
+def _replaced(text: str, old: str, new: str) -> str:
+    if HAN.match(old):
+        return text.replace(old, new, 1)
+    return re.sub(rf"(?<![a-z]){re.escape(old)}(?![a-z])", lambda _: new, text, flags=re.IGNORECASE)
