@@ -31,6 +31,7 @@ class Faq:
     """Each with the id of its entry; None if it is out of scope."""
     strangers: Sequence[str] = ()
     """Queries from another data set, counted apart."""
+    encoder: str | None = None
 
 
 def intents(name: str, phrasings: int | None, data: Path) -> Faq:
@@ -58,7 +59,9 @@ def hotel(faq_language: str, query_language: str, _: Path) -> Faq:
         for id, it in enumerate(faq.entries)
     ]
     queries = [(text, str(id)) for id, it in enumerate(asked.entries) for text in it.queries]
-    return Faq(entries, [*queries, *((text, None) for text in asked.unanswered)])
+    unanswered = [(text, None) for text in asked.unanswered]
+    encoder = None if faq_language == query_language else "multilingual"
+    return Faq(entries, [*queries, *unanswered], encoder=encoder)
 
 
 SETS: dict[str, Callable[[Path], Faq]] = {
@@ -140,7 +143,9 @@ def main() -> None:
             file = Path(folder) / "faq.jsonl"
             file.write_bytes(b"\n".join(map(orjson.dumps, faq.entries)))
             collection = Collection(
-                f"benchmark-{uuid.uuid4().hex}", store=arguments.store or folder
+                f"benchmark-{uuid.uuid4().hex}",
+                store=arguments.store or folder,
+                encoder=faq.encoder,
             )
             try:
                 collection.index(file)
