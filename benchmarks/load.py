@@ -24,7 +24,7 @@ from tests.service.running import served
 
 PHRASINGS = 10
 WINDOWS = 4
-WARM_UP_SECONDS = 15
+WARM_UP_SECONDS = 10
 
 
 @dataclass
@@ -78,7 +78,10 @@ def measure(collection: Collection, texts: Sequence[str], arguments: argparse.Na
     options = ["--workers", str(arguments.workers)] if arguments.workers else []
     with served(*options, store=collection.settings.store) as service:
         url = f"{service.url}/v1/collections/{collection.name}/search"
-        asyncio.run(load(url, queries, arguments.clients, WARM_UP_SECONDS))
+        answered = 0
+        while answered < len(texts):  # Until the caches of words and entries have filled.
+            warm_up = asyncio.run(load(url, queries, arguments.clients, WARM_UP_SECONDS))
+            answered += len(warm_up.latencies) or len(texts)
         processes = [service.process, *service.process.children(recursive=True)]
         print_header("Until, s", "Replies", "A second", "Median, ms", "CPU each, ms", "Memory, MB")
         for number in range(1, WINDOWS + 1):
