@@ -51,7 +51,7 @@ class Catalog:
     def read(self) -> Published:
         if published := self.find():
             return published
-        others = ", ".join(self.store.collections()[:10])
+        others = ", ".join([it for it in self.store.collections() if it != self.name][:10])
         hint = f"it has {others}" if others else "`askalike index FILE` makes one"
         raise NoCollectionError(self.name, f" in {self.store.location}; {hint}")
 

@@ -26,6 +26,8 @@ def test_synonyms_apply_to_entries_queries_and_comparisons(embedded, encoded):
 
 def test_synonyms_can_be_set_before_there_are_entries(embedded):
     embedded.set_synonyms([["zorblax", "interest rate"]])
+    with pytest.raises(NotFoundError, match="`askalike index FILE` makes one"):
+        embedded.status()
     embedded.add(rows())
     assert embedded.search("What is the zorblax on savings?").verdict == "answer"
 
