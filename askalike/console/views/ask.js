@@ -26,7 +26,7 @@ export function ask(page) {
     const options = { query, explain: true, record: false };
     return resultsOf(page, await page.api.post("search", options, { signal }));
   });
-  return [heading("Ask", "See what your FAQ answers, how sure it is, and why."), box, results];
+  return [heading("Ask", "What your FAQ answers, how surely, and why."), box, results];
 }
 
 function resultsOf(page, { query, verdict, hits }) {

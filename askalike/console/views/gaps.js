@@ -16,7 +16,7 @@ export function gaps(page) {
   const source = h(
     "select",
     { ariaLabel: "Where to look", onchange: () => (file.hidden = source.value !== FILE) },
-    new Option("In the recorded queries", ""),
+    new Option("In recorded queries", ""),
     new Option("In a file of queries", FILE),
     forums.map((name) => new Option(`In the collection “${name}”`, name)),
   );
