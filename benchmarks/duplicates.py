@@ -11,7 +11,7 @@ each measure, chosen on the reported set itself; askalike has its defaults.
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -30,8 +30,8 @@ from ingest_plugins.writing import HAN
 from mappings.fields import Floats
 
 SETS = ("qqp", "lcqmc", "afqmc")
-COSINES = [it / 100 for it in range(70, 100, 2)]
-JACCARDS = [it / 10 for it in range(3, 10)]
+COSINES = [it / 100 for it in range(64, 100, 2)]
+JACCARDS = [it / 10 for it in range(2, 9)]
 
 Groups = Sequence[Sequence[int]]
 Scores = tuple[float, float, float]
@@ -93,13 +93,17 @@ class StoredEncoder:
         return np.array([self._vectors[text] for text in inputs])
 
 
-def semhash_groups(index: SemHash, numbers: dict[str, int], threshold: float) -> Groups:
-    """Each record that it keeps, with those that it drops in its favour."""
-    groups: dict[str, list[int]] = {}
-    for dropped in index.self_deduplicate(threshold).filtered:
-        kept = dropped.duplicates[0][0]
-        groups.setdefault(kept, [numbers[kept]]).append(numbers[dropped.record])
-    return list(groups.values())
+def semhash_groups(index: SemHash, numbers: dict[str, int]) -> Iterator[tuple[float, Groups]]:
+    """At each threshold, each record that it keeps with those that it drops in its favour."""
+    result = index.self_deduplicate(COSINES[0])
+    for threshold in COSINES:
+        result.rethreshold(threshold)
+        groups: dict[str, list[int]] = {}
+        for it in result.filtered:
+            groups.setdefault(it.duplicate_of, [numbers[it.duplicate_of]]).append(
+                numbers[it.record]
+            )
+        yield threshold, list(groups.values())
 
 
 def sketches_of(texts: Sequence[str]) -> list[MinHash]:
@@ -135,7 +139,7 @@ def compare(name: str, data: Path, store: str | None) -> None:
     sketches = sketches_of(texts)
     methods: dict[str, dict[object, Groups]] = {
         "askalike": {"default": ours},
-        "semhash": {it: semhash_groups(index, labelled.numbers, it) for it in COSINES},
+        "semhash": dict(semhash_groups(index, labelled.numbers)),
         "MinHash LSH": {it: minhash_groups(sketches, it) for it in JACCARDS},
     }
     measures: dict[str, Callable[[Groups], Scores]] = {

@@ -75,6 +75,7 @@ def main() -> None:
         with Collection(NAME, store=store) as forum:
             if is_indexed := forum.exists():
                 forum.delete(held_back)
+                is_indexed = forum.status().entries >= first.read_bytes().count(b"\n")
         if not is_indexed:
             run("index", store, partial(index, first))
         if not arguments.index_only:

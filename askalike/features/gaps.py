@@ -15,8 +15,11 @@ from mappings.batches import batched
 from mappings.entries import digest_of
 from mappings.errors import InputError
 
-ANSWERED = 0.5
-"""The probability from which the best hit counts as the query's answer."""
+# Chosen on Banking77's train split. An entry that is merely the nearest often gets a fair score,
+# so a query counts as unanswered while there is doubt, and its group as a whole decides.
+_ANSWERED = 0.8
+_ANSWERED_ON_AVERAGE = 0.65
+_ANSWERED_BY_SEVERAL = 0.97  # Entries that ask the same thing share the probability.
 
 _EXAMPLES = 10
 _ENCODED_AT_ONCE = 2_000
@@ -49,6 +52,7 @@ class Gaps(Searching):
                 (gap, wordings)
                 for wordings in self._grouped([*nearest], counts, stages)
                 if (gap := _gap(wordings, counts, nearest)).count >= min_count
+                and _mean_score(wordings, nearest) < _ANSWERED_ON_AVERAGE
             ]
             gaps = [gap for gap, _ in found]
             stored.write(
@@ -86,10 +90,8 @@ class Gaps(Searching):
         """Each with its nearest entry. A greeting is no question, and so no gap."""
         asked = [it for it in queries if stages.pipeline.analyser.analyse(it).content_words]
         self.progress.begin("Searching", len(asked))
-        results = self.progress.counted(self.search_many(asked, top=1))
-        return {
-            it.query: _nearest(it) for it in results if not it.hits or it.hits[0].score < ANSWERED
-        }
+        results = self.progress.counted(self.search_many(asked, top=3))
+        return {it.query: _nearest(it) for it in results if not _is_answered(it)}
 
     def _grouped(
         self, queries: Sequence[str], counts: Mapping[str, int], stages: Stages
@@ -112,6 +114,15 @@ def _questions(forum: Core, faq: Core) -> Iterator[str]:
         raise InputError(f"{faq.name!r} answers all its own questions; name another collection")
     forum._catalog.read()
     return (it.entry.question for it in forum._store.scan_records() if it.entry)
+
+
+def _is_answered(result: SearchResult) -> bool:
+    scores = [hit.score for hit in result.hits]
+    return max(scores, default=0) >= _ANSWERED or sum(scores) >= _ANSWERED_BY_SEVERAL
+
+
+def _mean_score(wordings: Sequence[str], nearest: Mapping[str, Nearest | None]) -> float:
+    return sum(it.score for it in map(nearest.get, wordings) if it) / len(wordings)
 
 
 def _nearest(result: SearchResult) -> Nearest | None:

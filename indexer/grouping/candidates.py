@@ -17,9 +17,9 @@ Scale = Callable[[Floats], Floats]
 
 @dataclass(frozen=True, slots=True)
 class Reach:
-    """Chosen on the train splits of QQP and OPPO-xiaobu; more of each found few more duplicates."""
+    """Chosen on slices of QQP's train split and of OPPO-xiaobu, for F1 and the pairs scored."""
 
-    neighbours: int = 3
+    neighbours: int = 6
     cosine: float = 0.75
     bands: int = 6
     """Of 16: a Jaccard similarity of about 0.7."""

@@ -44,7 +44,7 @@ def find_clusters(
         )
 
         last = runs.find(str(number))
-        facts = dict(last.facts) if last else {"k": 0, "unused": 1}
+        facts: dict[str, Any] = dict(last.facts) if last else {"k": 0, "unused": 1}
         k = facts["k"] if k is None else k
         progress.begin("Clustering")
         if centres := None if refit else _still_fitting(catalog, manifest, last, snapshot, k):

@@ -5,6 +5,7 @@ that links them and also their least alike members, so a chain of small edits ca
 together.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
@@ -19,6 +20,9 @@ Apart = Mapping[int, Collection[int]]
 
 _BATCH = 2_048
 _WITNESSES = 3
+# Among many pairs the scorer doubts some by chance, so the worst of many need not reach the whole
+# threshold. Chosen on QQP's train split.
+_LENIENCE = 0.5
 _MEMBERS_SEEN = 200  # When looking for the least alike members of two groups.
 
 
@@ -94,7 +98,9 @@ def grow(
             }
             judge.scores([pair for pairs in checks.values() for pair in pairs])
             for link in links:
-                if link in checks and min(judge.scores(checks[link])) >= threshold:
+                across = math.prod(len(partition.members(it)) for it in link)
+                least = threshold * (1 if across <= _WITNESSES else _LENIENCE)
+                if link in checks and min(judge.scores(checks[link])) >= least:
                     partition.join(*link)
                 else:
                     refused.add(_homes(partition, link))

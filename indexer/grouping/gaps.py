@@ -1,8 +1,7 @@
 """Groups unanswered questions into the gaps that they point to.
 
 A gap is one question in many wordings, far tighter than a TCUSS cluster, and may be asked just
-twice. So this is average linkage with a fixed floor, which means the same for five queries as for
-fifty thousand.
+twice. So this is average linkage down to a floor, which needs no more than two queries to work.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,9 +18,9 @@ from ingest_plugins.embedding import EMBEDDING
 from ingest_plugins.tokens import TOKENS
 from mappings.fields import Floats, Value, unit
 
-ALIKE = 0.55
-"""The least mean cosine within a gap. Chosen on the train splits of Banking77 and CLINC150."""
-
+# The least mean cosine within a gap, for few queries and for many: among many, topics abut. The
+# second was chosen on Banking77's train split.
+_QUERIES, _ALIKE = (30, 300), (0.55, 0.65)
 _LINKED = 5_000
 _TOKEN_COLUMNS = 256
 
@@ -38,13 +37,11 @@ def vectors_of(values: Sequence[Mapping[str, Value]], dimensions: int) -> Floats
     return unit(vectors)
 
 
-def recurring(
-    vectors: Floats, counts: Sequence[int], scale: Scale, alike: float = ALIKE
-) -> list[list[int]]:
+def recurring(vectors: Floats, counts: Sequence[int], scale: Scale) -> list[list[int]]:
     """Groups of rows, the most often asked first, each with its most typical row first."""
     if not len(vectors):
         return []
-    weights = np.array(counts, np.float32)
+    weights, alike = np.array(counts, np.float32), float(np.interp(len(vectors), _QUERIES, _ALIKE))
     # Past what can be linked at once, the commonest and a sample of the others stand for them all.
     order = np.lexsort((np.random.default_rng(0).random(len(weights)), -weights))
     linked, rest = order[:_LINKED], order[_LINKED:]

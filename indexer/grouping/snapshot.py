@@ -50,7 +50,7 @@ class Snapshot:
     def of(cls, entries: Iterable[Indexed], generation: Generation) -> Self:
         """With whichever fields the documents were read with."""
         dimensions = next(it.dimensions for it in generation.fields if it.name == EMBEDDING)
-        ids, terms, facets, texts, bodies = [], [], [], [], {}
+        ids, terms, facets, texts, bodies = [], [], [], list[str](), {}
         revisions, starts, with_context, banded, bands = (array("q") for _ in range(5))
         answered, vectors, contexts, nothing = (
             bytearray(),
@@ -110,7 +110,7 @@ class Snapshot:
         return Match(self.ids[entry], self.revisions[entry], len(self.rows(entry)))
 
     def question(self, entry: int) -> str:
-        return self.texts[self.starts[entry]]
+        return self.texts[int(self.starts[entry])]
 
     def meanings(self, entries: Numbers | Sequence[int]) -> Floats:
         """A unit vector for each entry: its phrasings' mean direction, and its body's."""

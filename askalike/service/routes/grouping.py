@@ -93,7 +93,7 @@ class RulingRequest(Body):
 
 
 class ClusterRequest(Body):
-    k: int | None = Field(None, ge=0, le=CLUSTERS)
+    k: int | None = Field(default=None, ge=0, le=CLUSTERS)
     """How many clusters; 0 for any number. It holds for later runs too."""
     refit: bool = False
 
@@ -102,7 +102,7 @@ class GapsRequest(Body):
     queries: list[str] | None = None
     forum: str | None = None
     """A collection whose questions are the queries."""
-    min_count: int = Field(2, ge=1, lt=2**31)
+    min_count: int = Field(default=2, ge=1, lt=2**31)
 
 
 class UnansweredRequest(Body):
@@ -211,7 +211,7 @@ def find_gaps_in_file(
         check_limit("the list of queries", len(listed) + 1, limits.UPLOAD_BYTES, "bytes")
     if not listed:
         raise InputError(f"{filename} has no queries")
-    return service.start(collection, "gaps", b"[%b]" % listed[:-1])
+    return service.start(collection, "gaps", b"[%b]" % bytes(listed[:-1]))
 
 
 @router.get("/gaps", response_model=Page[Gap])

@@ -34,7 +34,11 @@ def test_no_group_of_a_long_chain_holds_two_that_are_unlike():
     chain = [words(start) for start in range(40)]
     groups = grouped(chain)
     assert sum(map(len, groups)) > 30
-    assert all(overlap(chain[a], chain[b]) >= 0.6 for it in groups for a, b in combinations(it, 2))
+    assert all(overlap(chain[a], chain[b]) >= 0.3 for it in groups for a, b in combinations(it, 2))
+
+
+def test_in_a_small_group_every_pair_passes():
+    assert grouped([words(0, 20), words(3, 20), words(6, 20)]) in ([[0, 1]], [[1, 2]])
 
 
 def test_a_refused_pair_is_not_joined_through_a_third():
