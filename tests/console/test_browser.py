@@ -1,5 +1,6 @@
 """The console in headless Chromium, against the real service."""
 
+import json
 import random
 from contextlib import closing
 from functools import partial
@@ -107,15 +108,15 @@ def test_a_gap_becomes_an_entry_and_is_closed(page, visit, api):
     choose(page, "File of queries", "log.txt", "\n".join(DOG).encode())
     press(page, "Find gaps")
     press(page, "Write the entry")
-    expect(page.get_by_text("No other entry asks this")).to_be_visible()
     page.get_by_label("Answer").fill("Yes, on a lead.")
+    expect(page.locator("aside [aria-busy]")).to_have_count(0)
     press(page, "Save")
     expect(page.get_by_role("heading", name="No gaps")).to_be_visible()
     (entry,) = (it for it in api.get("entries").json()["entries"] if DOG[0] in it["questions"])
     assert (sorted(entry["questions"]), entry["answer"]) == (sorted(DOG), "Yes, on a lead.")
 
 
-def test_markup_and_scripts_are_shown_literally_in_every_view(page, visit, api):
+def test_markup_and_scripts_are_shown_literally(page, visit, api):
     question = f"Why is {MARKUP} not working?"
     add(api, [{"id": f"{MARKUP}/{it}", "question": question, "answer": MARKUP} for it in "ab"])
     for job in ("duplicates", "clusters"):
@@ -138,6 +139,10 @@ def test_markup_and_scripts_are_shown_literally_in_every_view(page, visit, api):
     press(page, "Duplicates")
     press(page, "Groups")
     expect_literally(".group")
+    press(page, "Entries")
+    press(page, "Upload a file")
+    choose(page, "File", "more.jsonl", json.dumps({"question": question}).encode())
+    expect_literally("td")
     assert page.evaluate("() => window.ran") is None
 
 

@@ -40,7 +40,7 @@ function explorer(page, first, read) {
       picture(items, (cluster) => open(cluster).scrollIntoView({ block: "nearest" })),
       h(
         "div.spread",
-        h("span.muted.small", total > TILES && range, count(total, "cluster"), ", sized by entries"),
+        h("span.muted.small", total > TILES && range, count(total, "cluster"), ", by size"),
         h(
           "div.row",
           offset > 0 && turn("Larger", offset - TILES),

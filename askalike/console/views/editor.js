@@ -1,4 +1,4 @@
-// Write, change or delete an entry. A draft brings `phrasings` to add, and perhaps a `gap` to close.
+// Write, change or delete an entry. A draft may bring `phrasings` to add and a `gap` to close.
 
 import { fill, h, textBox } from "../dom.js";
 import { field, heading } from "../parts.js";

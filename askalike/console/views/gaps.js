@@ -61,6 +61,7 @@ function ranking(page, first, read) {
     const toNearest = nearest && { view: "entry", id: nearest.id, draft };
     const others = examples.filter((it) => it !== question);
     const unshown = others.splice(SHOWN_EXAMPLES).length;
+    if (unshown) others.push(`and ${unshown} more`);
     async function dismiss() {
       if (!confirm(`Dismiss “${question}”, and forget its queries?`)) return;
       await page.api.send("DELETE", `gaps/${gap}`);
@@ -75,8 +76,9 @@ function ranking(page, first, read) {
       h(
         "div",
         text("h2.question", question),
-        h("ul.muted", others.map((it) => text("li", it)), unshown && h("li", `and ${unshown} more`)),
-        nearest && text("p.muted.small", `Nearest: ${nearest.question} (${percent(nearest.score)})`),
+        h("ul.muted", others.map((it) => text("li", it))),
+        nearest &&
+          text("p.muted.small", `Nearest: ${nearest.question} (${percent(nearest.score)})`),
         h(
           "div.row",
           page.link("a.button.slim.inviting", { view: "new", draft }, "Write the entry"),

@@ -92,7 +92,7 @@ export function upload(page) {
     (job) => job && !file && index(job),
     (error) => refuse(error.message),
   );
-  return [heading("Upload a file", "Nothing changes until you have seen a preview."), inputs, stage];
+  return [heading("Upload a file", "Nothing changes before you see a preview."), inputs, stage];
 }
 
 function table(rows) {
