@@ -21,8 +21,7 @@ from rescorer.examples import is_held_out
 from rescorer.fitting import FEWEST_TRIALS, Trial, adapted
 from rescorer.profiles import Phrasing
 from rescorer.ranker import answer_numbers
-from rescorer.signals import SIGNALS
-from rescorer.weighing import shipped_weights
+from rescorer.weighing import RANKER_FEATURES, shipped_weights
 
 _TRIALS = 600
 _FEWEST_PHRASINGS = 3  # With fewer, holding one out leaves an entry that is unlike the real one.
@@ -45,7 +44,7 @@ class Survey:
     def basis(self, manifest: Manifest) -> str:
         """Changes whenever a fitted ranker must be fitted again, however few entries changed."""
         return digest_of(
-            SIGNALS,
+            RANKER_FEATURES,
             manifest.active.recipe.encoder_revision,
             manifest.models.get(MIMM),
             self.confirmed,

@@ -22,10 +22,9 @@ from rescorer.network import Network, is_over
 from rescorer.profiles import Phrasing, Profile
 from rescorer.ranker import Ranker
 from rescorer.scales import scale_of
-from rescorer.signals import SIGNALS
 from rescorer.spelling import respelt_query
 from rescorer.standalone import Standalone
-from rescorer.weighing import Weights, shipped_weights
+from rescorer.weighing import RANKER_FEATURES, Weights, shipped_weights
 
 # The names of the models in a manifest. Where one is missing, the shipped model serves.
 MIMM, COMPARER, RANKER, CONFIRMED_QUERIES = "mimm", "comparer", "ranker", "confirmed queries"
@@ -54,7 +53,7 @@ class Stages:
 
     @cached_property
     def ranker(self) -> Ranker:
-        fitted = self._fitted(RANKER, SIGNALS)
+        fitted = self._fitted(RANKER, RANKER_FEATURES)
         weights = Weights.from_bytes(fitted) if fitted else shipped_weights()
         return Ranker(self.matcher, weights, self.encoder, self.scale)
 

@@ -20,6 +20,7 @@ from indexer.retrieval import Request
 from mappings.fields import Kind
 from rescorer.evidence import MEASURES, SETTINGS
 from rescorer.fitting import Trial, first_places
+from rescorer.network import sigmoid
 from rescorer.signals import PARTS, SIGNALS
 from scripts.weights import comparer, ranker, trials
 from scripts.weights.workshop import Workshop
@@ -107,6 +108,25 @@ def ranker_parts(tasks: Mapping[str, Sequence[Trial]]) -> None:
             show(f"without {part}", without(names))
 
 
+def calibration_left_out(tasks: Mapping[str, Sequence[Trial]]) -> None:
+    """The shipped calibration, trained again without the data set that it is then tried on."""
+    names = sorted({name.split("/")[0] for name in tasks})
+    outcomes = defaultdict(list)
+    for left_out in (names[0::3], names[1::3], names[2::3]):
+        is_out = {name: name.split("/")[0] in left_out for name in tasks}
+        weights = ranker.fit([it for name in tasks if not is_out[name] for it in tasks[name]])
+        for name in (it for it in tasks if is_out[it]):
+            features, right = first_places(weights.scorer, weights.expected, tasks[name])
+            answered = sigmoid(weights.confidence.logits(features)) >= weights.threshold(0.9)
+            title = family_of(name) if name.startswith(("en-", "zh-")) else name.split("/")[0]
+            single = ", one phrasing" if name.endswith(("/1a", "/1b", "/1c")) else ""
+            outcomes[title + single] += zip(answered, right, strict=True)
+    print_header("Left out", "Answers right", "Answered")
+    for title, each in outcomes.items():
+        answered, right = np.array(each).T
+        print_row(title, float(right[answered > 0].mean()), float(answered.mean()))
+
+
 def comparer_parts(sets: comparer.Sets) -> None:
     sets = {name: it for name, it in sets.items() if 0 < it[1].mean() < 1}
     print_header("Accuracy of the head", *sets)
@@ -139,7 +159,9 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("build/weights"))
     arguments = parser.parse_args()
     shop = Workshop(arguments.data, arguments.work, Settings.load().resources)
-    ranker_parts(trials.all_trials(shop))
+    tasks = trials.all_trials(shop)
+    calibration_left_out(tasks)
+    ranker_parts(tasks)
     comparer_parts(comparer.labelled_features(shop))
     sources(shop)
 

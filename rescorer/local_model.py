@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import Indel
 
 from mappings.fields import Floats
 from rescorer.profiles import GRAM_COLUMNS, WORD_COLUMNS, Phrasing, Profile
@@ -20,6 +21,9 @@ _CROWDING = 0.05  # Keeps one entry's phrasings from filling the support.
 _SHARPNESS = 2.0
 _LEXICAL_WEIGHT = 0.15
 _RIDGE = 0.08
+
+_ALLIED_QUESTIONS, _ALLIED_ANSWERS = 0.7, 0.95
+_LONG_ANSWER_BYTES, _ANSWER_START = 150, 1_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -69,17 +73,37 @@ def local_scores(
     grams = _cosines([text.gram_columns for text in texts], GRAM_COLUMNS)
     words = _cosines([text.word_columns for text in texts], WORD_COLUMNS)
 
+    allies = _allies(profiles, between)
+
     def regress(kernel: Floats) -> Floats:
         known = kernel[:-1, :-1] + _RIDGE * np.eye(len(kernel) - 1, dtype=np.float32)
-        return np.add.reduceat(np.linalg.solve(known, kernel[-1, :-1]), starts)
+        scores: Floats = allies @ np.add.reduceat(np.linalg.solve(known, kernel[-1, :-1]), starts)
+        return scores
 
     return LocalScores(
         regress(meaning),
         regress(meaning + _LEXICAL_WEIGHT * (grams + words)),
         np.maximum.reduceat(grams[-1, :-1], starts),
         np.maximum.reduceat(words[-1, :-1], starts),
-        (between.sum(axis=1) - between.diagonal()) / (len(starts) - 1 or np.nan),
+        (between * ~allies).sum(axis=1)
+        / np.where(allies.all(axis=1), np.nan, (~allies).sum(axis=1)),
     )
+
+
+def _allies(profiles: Sequence[Profile], between: Floats) -> NDArray[np.bool_]:
+    """Which entries are copies of each other. They would split their score, and lose to a third."""
+    allies = np.eye(len(profiles), dtype=bool)
+    for one, other in np.argwhere(np.triu(between > _ALLIED_QUESTIONS, 1)).tolist():
+        answers = (profiles[it].answer[:_ANSWER_START] for it in (one, other))
+        allies[one, other] = allies[other, one] = _is_copy(*answers)
+    return allies
+
+
+def _is_copy(first: str, second: str) -> bool:
+    """Short answers that differ at all differ in what matters: a price, a date."""
+    if min(len(first.encode()), len(second.encode())) < _LONG_ANSWER_BYTES:
+        return bool(first) and first == second
+    return Indel.normalized_similarity(first, second) > _ALLIED_ANSWERS
 
 
 def _cosines(columns: Sequence[NDArray[np.int16]], width: int) -> Floats:

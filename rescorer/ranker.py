@@ -18,7 +18,7 @@ Verdict = Literal["answer", "suggest", "none"]
 
 _EXACT = 0.99  # For a query that is one of the entry's phrasings.
 _UNSURE = 0.45  # Under every threshold for an answer.
-_WORTH_SUGGESTING = 0.25
+_WORTH_SUGGESTING = 0.35  # Under this, the first three hits hold the answer one time in six.
 _AS_GOOD = 0.8
 _GREETING = re.compile(
     "((hi|hello|hey)(there)?|good(morning|afternoon|evening)|(你|您|早上|上午|下午|晚上)好|在吗)+"

@@ -13,10 +13,23 @@ from rescorer.matcher import WEIGHTS
 from rescorer.network import Network, sigmoid, softmax, stamp
 from rescorer.signals import SIGNALS
 
+RANKER_FEATURES = (
+    *SIGNALS,
+    "no words",
+    "margins",
+    "leads",
+    "share",
+    "rivals",
+    "alone",
+    "closeness",
+)
+"""All that the two networks read. Weights that were fitted over anything else are passed over."""
+
 _NEAREST, _GRAMS = SIGNALS.index("nearest"), SIGNALS.index("grams")
 _RIVALLED = [
     SIGNALS.index(it) for it in ("nearest", "centroid", "local words", "mimm relevant", "grams")
 ]
+_BY_MEANING = [SIGNALS.index(it) for it in ("nearest", "context")]
 _NO_RIVAL = 6.0  # The lead, in logits, beyond which a rival no longer matters.
 
 
@@ -40,7 +53,7 @@ class Weights:
     def to_bytes(self) -> bytes:
         networks = self.scorer.to_arrays("scorer") | self.confidence.to_arrays("confidence")
         rest = {"expected": self.expected, "thresholds": self.thresholds}
-        return save(networks | rest | stamp(SIGNALS))
+        return save(networks | rest | stamp(RANKER_FEATURES))
 
     def threshold(self, precision: float) -> float:
         return float(np.interp(precision, *self.thresholds))
@@ -79,5 +92,7 @@ def confidence_features(signals: Floats, logits: Floats, rivals: np.ndarray) -> 
     share = 1 / (1 + np.exp(behind).sum())
     others = signals[rivals][:, _RIVALLED].max(axis=0) if len(behind) else signals[top, _RIVALLED]
     extra = [*np.minimum(leads, _NO_RIVAL), share, np.log1p(min(len(behind), 9)), len(behind) == 0]
+    # Steep near zero: an entry far from the query in every way is wrong, however far it leads.
+    extra.append(np.log(signals[top, _BY_MEANING].max().clip(0.05, 0.5)))
     features = np.concatenate([signals[top], signals[top, _RIVALLED] - others, extra])
     return features[None].astype(np.float32)

@@ -19,7 +19,7 @@ _QUERIES = (
     "I can't remember my pasword",
     "you took the money two times for one trip",
     "押金什么时候能退回来",
-    "can I get an invoice for my company?",
+    "我忘记密码了",
     "How long should I boil an egg?",
 )
 _PAIRS = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
@@ -19,7 +20,7 @@ CONFIDENCE_UNITS, CONFIDENCE_PULL = 6, 30.0
 # Answers from a threshold up are right more often than the threshold says. This much of that
 # slack was safe to spend on every data set, when it was left out of training.
 SLACK = 1.7
-HIDDEN_EVERY = 5
+HIDDEN_EVERY = 3
 
 
 def train(shop: Workshop) -> None:
@@ -28,10 +29,11 @@ def train(shop: Workshop) -> None:
 
 
 def fit(trials: Sequence[Trial]) -> Weights:
-    # A query in another language is like one whose words are hidden.
+    # An entry in another language is like one whose words are hidden: some of them, or all.
+    chance = np.random.default_rng(0)
     hidden = [
-        replace(it, signals=across_languages(it.signals, np.ones(len(it.signals), bool)))
-        for it in trials[::HIDDEN_EVERY]
+        replace(it, signals=across_languages(it.signals, chance.random(len(it.signals)) < share))
+        for it, share in zip(trials[::HIDDEN_EVERY], cycle([0.3, 0.6, 1]))
     ]
     trials = [*trials, *hidden]
     scorer, expected = fit_order(trials)

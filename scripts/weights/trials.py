@@ -58,14 +58,14 @@ def all_trials(shop: Workshop) -> dict[str, list[Trial]]:
 
 
 def tasks(shop: Workshop) -> Iterator[Task]:
-    for faq in shop.faqs(for_mimm=False):
-        yield from _written_tasks(faq)
     out_of_scope = [
         it["text"]
         for split in ("train", "val")
         for it in shop.rows(f"faq/clinc150.{split}")
         if not it["label"]
     ]
+    for faq in shop.faqs(for_mimm=False):
+        yield from _written_tasks(faq, out_of_scope)
     for name in ("banking77", "clinc150"):
         yield from _intent_tasks(name, shop.rows(f"faq/{name}.train"), out_of_scope)
     for name, pairs in shop.pairs(for_mimm=False).items():
@@ -81,7 +81,7 @@ def tasks(shop: Workshop) -> Iterator[Task]:
             yield Task(f"{name}/forum", [Entry(id, (text,)) for text, id in ids.items()], queries)
 
 
-def _written_tasks(faq: WrittenFaq) -> Iterator[Task]:
+def _written_tasks(faq: WrittenFaq, out_of_scope: Sequence[str]) -> Iterator[Task]:
     chance = random.Random(faq.name)
     single = [Entry(str(id), (it.question,), it.answer) for id, it in enumerate(faq.entries)]
     unanswered: list[tuple[str, str | None]] = [(text, None) for text in faq.unanswered]
@@ -102,6 +102,9 @@ def _written_tasks(faq: WrittenFaq) -> Iterator[Task]:
         mixed.append(replace(entry, questions=(entry.question, *shuffled[:more]), answer=answer))
         rest += [(text, entry.id) for text in shuffled[4:]]
     yield Task(f"{faq.name}/mixed", mixed, rest)
+    for shape, entries in {"1": single, "mixed": mixed}.items():
+        strangers = [(text, None) for text in chance.sample(out_of_scope, 25)]
+        yield Task(f"{faq.name}/{shape}, strangers", entries, strangers)
 
 
 def _intent_tasks(

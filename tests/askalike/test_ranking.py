@@ -41,3 +41,12 @@ def test_a_ranker_fitted_over_other_signals_is_passed_over(embedded):
     key = embedded._catalog.write_blob(save(arrays | {"scorer.mean": arrays["scorer.mean"][:1]}))
     embedded._catalog.update(lambda manifest: replace(manifest, models={RANKER: key}))
     assert embedded.search("my suitcase is gone") == before
+
+
+def test_copies_of_an_entry_do_not_lower_its_score(embedded):
+    embedded.add(ENTRIES)
+    alone = embedded.search("I left my suitcase on the train").hits[0]
+    embedded.add([ENTRIES[-1] | {"id": f"bags{it}"} for it in range(3)])
+    copied = embedded.search("I left my suitcase on the train").hits[0]
+    assert (alone.id, copied.id[:4]) == ("bags", "bags")
+    assert copied.score > alone.score - 0.1
