@@ -1,11 +1,10 @@
-import io
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import orjson
 import pytest
-from python_calamine import CalamineWorkbook
 
+from indexer.readers import Input, read_entries
 from tests.service.running import FAQ, client_of, ended, until
 
 ENTRY = {"question": "How do I close my account?", "answer": "Write to us."}
@@ -101,14 +100,8 @@ def test_an_export_holds_every_entry(client):
         it["id"]: it["metadata"] for it in FAQ
     }
     book = client.get("/v1/collections/help/export?format=xlsx").content
-    assert (
-        len(
-            CalamineWorkbook.from_filelike(io.BytesIO(book), load_merged_cells=False)
-            .get_sheet_by_index(0)
-            .to_python()
-        )
-        == 4
-    )
+    rows = read_entries(Input.of_bytes("help.xlsx", book)).rows
+    assert {row.id for row in rows} == {it["id"] for it in FAQ}
 
 
 def test_a_deleted_collection_is_gone_and_can_be_made_again(client, base, collection_name):
