@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+import numpy as np
 from safetensors.numpy import load_file
 
 from ingest_plugins.analysis import Analyser
@@ -44,7 +45,8 @@ class Comparer:
         if not pairs:
             return []
         evidence = self.evidence(pairs, vectors)
-        scores = sigmoid(self._head.logits(evidence.features)).tolist()
+        doubts = np.where(evidence.are_far, _DOUBT, 1)
+        scores = (sigmoid(self._head.logits(evidence.features)) * doubts).tolist()
         return list(map(self._conclude, pairs, scores, evidence.traits, evidence.differences))
 
     def _conclude(

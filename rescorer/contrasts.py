@@ -33,7 +33,7 @@ _QUESTIONS = {
     kind: re.compile(pattern, re.IGNORECASE)
     for kind, pattern in {
         "how long": r"\bhow (?:long|soon|quickly|fast)\b|多久|多长时间|几天|多少天|多少时间",
-        "how much": r"\bhow (?:much|many|often)\b|\bwhat\b.*\b(?:price|cost|fee)|多少|多大|价格",
+        "how much": r"\bhow (?:much|many|often)\b|\bwhat\b.*\b(?:price|cost|fee)s?\b|多少|多大|价格",
         "when": r"^\W*when\b(?!.*\b(?:how|why|what)\b)|\bwhat (?:time|day|date)\b"
         r"|[么啥]时[候间]|何时|几点|哪天|几号|几时",
         "why": r"怎么[这那]么|\bwhy\b|\bhow come\b"
@@ -85,8 +85,13 @@ class Traits:
         return english + len(_CHINESE_NEGATOR.findall(plain))
 
     @cached_property
-    def question(self) -> str | None:
-        return next((kind for kind, it in _QUESTIONS.items() if it.search(self.text.text)), None)
+    def questions(self) -> list[str]:
+        """What it asks. The "how" of "how long" is not a question of its own."""
+        kinds, rest = [], self.text.text
+        for kind, pattern in _QUESTIONS.items():
+            rest, count = pattern.subn(" ", rest)
+            kinds += [kind] if count else []
+        return kinds
 
     @cached_property
     def content(self) -> Sequence[Word]:
@@ -194,8 +199,8 @@ def _against(one: Sequence[str], other: Sequence[str]) -> str | None:
 
 
 def _questions_against(first: Traits, second: Traits) -> str | None:
-    if first.question and second.question and first.question != second.question:
-        return f"one asks {first.question}, the other {second.question}"
+    if first.questions and second.questions and not {*first.questions} & {*second.questions}:
+        return f"one asks {first.questions[0]}, the other {second.questions[0]}"
     return None
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ingest_plugins.analysis import Analyser, Analysis
 from ingest_plugins.embedding import is_readable
 from ingest_plugins.encoder import ENGLISH, Encoder
 from mappings.fields import Floats, unit
 from rescorer.boilerplate import without_boilerplate
-from rescorer.contrasts import Difference, Traits, difference
+from rescorer.contrasts import Difference, Kind, Traits, difference
 from rescorer.equivalents import as_yes_or_no, in_one_form
 from rescorer.impressions import shipped_impressions
 from rescorer.matcher import Matcher
@@ -36,10 +37,13 @@ FEATURES = tuple(f"{measure}, {setting}" for setting in SETTINGS for measure in 
 Texts = tuple[str, str]
 
 _CACHED_TEXTS = 20_000
+_FAR = 0.55
 _LIKENESS = PAIR_FEATURES.index("character likeness")
 _ACROSS_LANGUAGES = np.isin(
     MEASURES, ["cosine", "cosine distance", "constant", "negation", "numbers", "question"]
 )
+# On Chinese like its own training data MIMM is so good that the other measures only add noise.
+_AT_HOME = np.isin(MEASURES, ["mimm same", "mimm relevant", "cosine", "constant", *Kind])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,6 +52,8 @@ class Evidence:
     differences: Sequence[Difference]
     features: Floats
     """[pairs, `FEATURES`]"""
+    are_far: NDArray[np.bool_]
+    """Neither MIMM nor the encoder finds the two alike."""
 
 
 class Examiner:
@@ -93,11 +99,15 @@ class Examiner:
         )
         measures[crossed] *= _ACROSS_LANGUAGES
         familiar = impressions.of_words(mean_word_vectors(texts, words)) * ~crossed
-        settings = np.column_stack(
-            [~crossed, chinese, familiar * ~chinese, familiar * chinese, crossed]
+        at_home = familiar * chinese
+        general = [~crossed * (1 - at_home), chinese * (1 - at_home)]
+        settings = np.column_stack([*general, familiar * ~chinese, at_home, crossed])
+        features = settings[:, :, None] * measures[:, None]
+        features[:, SETTINGS.index("familiar chinese")] *= _AT_HOME
+        are_far = (cosines < _FAR) & (logits[:, 0] < 0) & ~crossed & (at_home < 0.5)
+        return Evidence(
+            traits, differences, features.reshape(len(pairs), -1).astype(np.float32), are_far
         )
-        features = (settings[:, :, None] * measures[:, None]).reshape(len(pairs), -1)
-        return Evidence(traits, differences, features.astype(np.float32))
 
     def _cores(self, first: str, second: str) -> Texts:
         """What is left to compare, once shared boilerplate and mere form are out of the way."""

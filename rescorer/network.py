@@ -56,12 +56,25 @@ class Network:
     def logits(self, features: Floats) -> Floats:
         return self._forward((features - self.mean) / self.spread)[0]
 
-    def fitted(self, features: Floats, loss: Loss, *, pull: float, afresh: bool = False) -> Self:
-        """Minimise the loss, with the weights pulled toward their present values or toward zero."""
+    def fitted(
+        self,
+        features: Floats,
+        loss: Loss,
+        *,
+        pull: float,
+        afresh: bool = False,
+        signs: Sequence[int] = (),
+    ) -> Self:
+        """Minimise the loss, with the weights pulled toward their present values or toward zero.
+
+        `signs` holds each linear weight to one side of zero, or with 0 leaves it free.
+        """
         from scipy.optimize import minimize
 
         inputs = ((features - self.mean) / self.spread).astype(np.float32)
         start = np.concatenate([getattr(self, name).ravel() for name in _WEIGHTS]).astype(float)
+        sides = [*signs, *[0] * (len(start) - len(signs))]
+        bounds = [(0 if side > 0 else None, 0 if side < 0 else None) for side in sides]
         anchor = np.zeros_like(start) if afresh else start
 
         def objective(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
@@ -75,7 +88,14 @@ class Network:
             return value + pull * float(away @ away) / 2, gradient + pull * away
 
         return self._with(
-            minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 200}).x
+            minimize(
+                objective,
+                start,
+                jac=True,
+                method="L-BFGS-B",
+                bounds=bounds,
+                options={"maxiter": 200},
+            ).x
         )
 
     def rescaled(self, slope: float, shift: float) -> Self:

@@ -44,7 +44,7 @@ def pair_features(
     return [
         *(kind in kinds for kind in Kind),
         any(word.is_chinese for it in (first, second) for word in it.text.words),
-        first.question == second.question,
+        first.questions[:1] == second.questions[:1],
         bool(first.negations and second.negations),
         bool(first.numbers.values.keys() & second.numbers.values.keys()),
         terms[0][0] == terms[1][0],

@@ -6,7 +6,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from mappings.fields import Floats
-from rescorer.evidence import Examiner
+from rescorer.evidence import MEASURES, SETTINGS, Examiner
 from rescorer.matcher import WEIGHTS, shipped_matcher
 from rescorer.network import Network, logistic_loss
 from rescorer.scales import scale_of
@@ -16,7 +16,7 @@ Sets = Mapping[str, tuple[Floats, Floats]]
 """By name, features and labels."""
 
 # A hidden layer fitted the training pairs better, and held-out pairs worse.
-UNITS, PULL = 0, 30.0
+UNITS, PULL = 0, 15.0
 WRITTEN_WEIGHT = 2.0  # These are few, and nearest to what a support team sees.
 
 
@@ -44,4 +44,14 @@ def fit(sets: Sets) -> Network:
         [1 if name in PUBLIC_PAIRS else WRITTEN_WEIGHT] * len(it[1]) for name, it in sets.items()
     ]
     loss = logistic_loss(labels, np.concatenate(weights).astype(np.float32))
-    return Network.untrained(features, UNITS).fitted(features, loss, pull=PULL, afresh=True)
+    return Network.untrained(features, UNITS).fitted(
+        features, loss, pull=PULL, afresh=True, signs=_signs()
+    )
+
+
+def _signs() -> list[int]:
+    """A word without a match must never count for a pair, whatever the written pairs suggest: half
+    of their free rewordings are positive, but nearly all such pairs in a real collection are not.
+    """
+    against = [-int("left over" in name and name != "nothing left over") for name in MEASURES]
+    return [sign * ("familiar" not in setting) for setting in SETTINGS for sign in against]

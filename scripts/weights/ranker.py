@@ -17,8 +17,8 @@ from scripts.weights.workshop import Workshop
 
 SCORER_UNITS, SCORER_PULL = 16, 15.0
 CONFIDENCE_UNITS, CONFIDENCE_PULL = 6, 30.0
-# Answers from a threshold up are right more often than the threshold says. This much of that
-# slack was safe to spend on every data set, when it was left out of training.
+# Answers from a threshold up are right more often than the threshold says, so a precision of 0.9
+# needs a threshold of about 0.83. `benchmarks.ablation` shows how that holds on sets left out.
 SLACK = 1.7
 HIDDEN_EVERY = 3
 

@@ -110,6 +110,9 @@ def _neighbours(faq: WrittenFaq) -> Iterator[WrittenPair]:
         nearby, further = faq.entries[place - 1], faq.entries[place - 7]
         yield WrittenPair(entry.question, nearby.question, False, "nearby")
         yield WrittenPair(entry.queries[place % 7], further.queries[place % 5], False, "further")
+        for number in (2, 3, 4, 5):  # Longer and looser than a title.
+            rival = faq.entries[place - number // 2].queries[(place + number) % 7]
+            yield WrittenPair(entry.queries[number], rival, False, "nearby")
         yield WrittenPair(entry.question, faq.unanswered[place], False, "unanswered")
 
 

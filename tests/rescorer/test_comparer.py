@@ -23,6 +23,7 @@ DIFFERENT = [
     ("How do I show the toolbar?", "How do I hide the toolbar?", "opposite"),
     ("Trains from Leeds to York", "Trains from York to Leeds", "swapped roles"),
     ("Where is the station?", "How do I bake bread?", "one asks where"),
+    ("Can I buy a ticket on the train?", "will you pay for a taxi if the last one is pulled", ""),
     ("why not?", "so what?", ""),
     ("😀", "🎉", "no words"),
     ("发货", "积分", ""),
