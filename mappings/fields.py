@@ -37,7 +37,9 @@ class Field:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(stored["name"], Kind(stored["kind"]), stored["dimensions"], stored["probed_with"])
+        return cls(
+            stored["name"], Kind(stored["kind"]), stored["dimensions"], stored["probed_with"]
+        )
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -33,7 +33,8 @@ _QUESTIONS = {
     kind: re.compile(pattern, re.IGNORECASE)
     for kind, pattern in {
         "how long": r"\bhow (?:long|soon|quickly|fast)\b|多久|多长时间|几天|多少天|多少时间",
-        "how much": r"\bhow (?:much|many|often)\b|\bwhat\b.*\b(?:price|cost|fee)s?\b|多少|多大|价格",
+        "how much": r"\bhow (?:much|many|often)\b"
+        r"|\bwhat\b.*\b(?:price|cost|fee)s?\b|多少|多大|价格",
         "when": r"^\W*when\b(?!.*\b(?:how|why|what)\b)|\bwhat (?:time|day|date)\b"
         r"|[么啥]时[候间]|何时|几点|哪天|几号|几时",
         "why": r"怎么[这那]么|\bwhy\b|\bhow come\b"
