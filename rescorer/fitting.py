@@ -10,8 +10,8 @@ from rescorer.network import Network, choice_loss, logistic_loss, sigmoid
 from rescorer.weighing import Weights, confidence_features, filled
 
 PRECISIONS = np.linspace(0.5, 1, 51, dtype=np.float32)
-LOWEST_THRESHOLD = 0.5
-"""An answer is always more likely right than wrong."""
+LOWEST_THRESHOLDS = np.minimum(PRECISIONS, 0.7)
+"""However sure the other answers are, they do not pay for one that is nearly a guess."""
 FEWEST_TRIALS = 50
 
 _FOLDS = 3
@@ -115,4 +115,4 @@ def thresholds_for(probabilities: Floats) -> Floats:
     descending = np.sort(probabilities)[::-1]
     means = np.cumsum(descending) / np.arange(1, len(descending) + 1)
     lowest = np.interp(PRECISIONS, means[::-1], descending[::-1], right=1)
-    return np.array([PRECISIONS, lowest.clip(LOWEST_THRESHOLD, PRECISIONS)], np.float32)
+    return np.array([PRECISIONS, lowest.clip(LOWEST_THRESHOLDS, PRECISIONS)], np.float32)

@@ -1,6 +1,6 @@
 """A classifier that is fitted anew for each query, on the phrasings of its shortlist.
 
-Kernel ridge regression over the nearest hundred or so phrasings is as accurate as a classifier
+Kernel ridge regression over the nearest few hundred phrasings is as accurate as a classifier
 trained on the whole collection. It stores nothing, so an entry competes fairly as soon as it is
 added, and its cost does not grow with the collection.
 """
@@ -16,7 +16,7 @@ from mappings.fields import Floats
 from rescorer.profiles import GRAM_COLUMNS, WORD_COLUMNS, Phrasing, Profile
 
 # Chosen on slices held out of the train splits of Banking77 and CLINC150.
-_SUPPORT = 160
+_SUPPORT = 360
 _CROWDING = 0.05  # Keeps one entry's phrasings from filling the support.
 _SHARPNESS = 2.0
 _LEXICAL_WEIGHT = 0.15
@@ -77,8 +77,8 @@ def local_scores(
 
     def regress(kernel: Floats) -> Floats:
         known = kernel[:-1, :-1] + _RIDGE * np.eye(len(kernel) - 1, dtype=np.float32)
-        scores: Floats = allies @ np.add.reduceat(np.linalg.solve(known, kernel[-1, :-1]), starts)
-        return scores
+        own = np.add.reduceat(np.linalg.solve(known, kernel[-1, :-1]), starts)
+        return np.asarray(allies @ own, np.float32)
 
     return LocalScores(
         regress(meaning),

@@ -16,6 +16,7 @@ from rescorer.signals import SIGNALS
 RANKER_FEATURES = (
     *SIGNALS,
     "no words",
+    "local by size",
     "margins",
     "leads",
     "share",
@@ -25,11 +26,14 @@ RANKER_FEATURES = (
 )
 """All that the two networks read. Weights that were fitted over anything else are passed over."""
 
-_NEAREST, _GRAMS = SIGNALS.index("nearest"), SIGNALS.index("grams")
+_NEAREST, _GRAMS, _LOCAL, _SIZE = map(
+    SIGNALS.index, ("nearest", "grams", "local words", "usual size")
+)
 _RIVALLED = [
     SIGNALS.index(it) for it in ("nearest", "centroid", "local words", "mimm relevant", "grams")
 ]
 _BY_MEANING = [SIGNALS.index(it) for it in ("nearest", "context")]
+_RICH = 1.4  # As a logarithm: about four phrasings an entry.
 _NO_RIVAL = 6.0  # The lead, in logits, beyond which a rival no longer matters.
 
 
@@ -78,10 +82,15 @@ def shipped_weights() -> Weights:
 
 
 def filled(signals: Floats, expected: Floats) -> Floats:
-    """With no unknowns, and a last column that says if the words could not be compared."""
+    """With no unknowns, and two more columns.
+
+    One says if the words could not be compared. The other is the local model's score, grown with
+    the number of phrasings: it is worth more and more as they pass `_RICH`.
+    """
     unknown = np.isnan(signals)
     known = np.where(unknown, expected[0] + expected[1] * signals[:, [_NEAREST]], signals)
-    return np.hstack([known, unknown[:, [_GRAMS]]])
+    richness = (known[:, [_SIZE]] - _RICH).clip(0) ** 2
+    return np.hstack([known, unknown[:, [_GRAMS]], known[:, [_LOCAL]] * richness])
 
 
 def confidence_features(signals: Floats, logits: Floats, rivals: np.ndarray) -> Floats:
