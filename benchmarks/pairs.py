@@ -25,7 +25,7 @@ def sets(data: Path, more: list[Path]) -> Iterator[tuple[str, list[dict[str, Any
         yield path.name, [orjson.loads(line) for line in path.read_bytes().splitlines()]
     for path in sorted(WRITTEN.glob("contrast-*.txt")):
         yield path.stem, [{"a": it.a, "b": it.b, "label": it.label} for it in read_pairs(path)]
-    for name in ("qqp.dev", "afqmc.dev", "lcqmc.dev"):
+    for name in ("afqmc.dev", "lcqmc.dev", "qqp.dev"):
         yield name, read_rows(data, f"pairs/{name}")
 
 

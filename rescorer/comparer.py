@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
 from safetensors.numpy import load_file
 
 from ingest_plugins.analysis import Analyser
@@ -19,7 +18,7 @@ from rescorer.scales import Scale
 DUPLICATE = 0.5
 """The probability from which a pair counts as a duplicate."""
 
-_DOUBT = 0.45  # Scales a score to under `DUPLICATE`, and keeps the order among such pairs.
+_DOUBT_FROM, _DOUBT_TO = 0.3, 0.45
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +44,10 @@ class Comparer:
         if not pairs:
             return []
         evidence = self.evidence(pairs, vectors)
-        doubts = np.where(evidence.are_far, _DOUBT, 1)
-        scores = (sigmoid(self._head.logits(evidence.features)) * doubts).tolist()
+        raw = zip(
+            sigmoid(self._head.logits(evidence.features)).tolist(), evidence.are_far, strict=True
+        )
+        scores = [_doubted(score) if is_far else score for score, is_far in raw]
         return list(map(self._conclude, pairs, scores, evidence.traits, evidence.differences))
 
     def _conclude(
@@ -60,7 +61,7 @@ class Comparer:
         unseen = self._unseen_difference(first, second)
         reasons = [contrast.reason for contrast in found.contrasts] + unseen
         if unseen or is_decisive(found) or not (first.says_something or second.says_something):
-            score *= _DOUBT
+            score = _doubted(score)
         if score < DUPLICATE and not reasons:
             reasons = _left_over(found)
         return Comparison(*pair, round(score, 6), score >= DUPLICATE, reasons)
@@ -89,6 +90,12 @@ def is_decisive(found: Difference) -> bool:
     kinds = {contrast.kind for contrast in found.contrasts}
     is_all = len(found.only_first) + len(found.only_second) <= (Kind.NEGATION in kinds)
     return bool(kinds & {Kind.NUMBERS, Kind.OPPOSITES} or (kinds and is_all))
+
+
+def _doubted(score: float) -> float:
+    """Under `DUPLICATE`, in the same order. A low score has the doubt in it already, and stays."""
+    excess = (score - _DOUBT_FROM) / (1 - _DOUBT_FROM)
+    return min(score, _DOUBT_FROM + excess * (_DOUBT_TO - _DOUBT_FROM))
 
 
 def _ends_differ(own: Traits, other: Traits) -> bool:
