@@ -37,7 +37,7 @@ FEATURES = tuple(f"{measure}, {setting}" for setting in SETTINGS for measure in 
 Texts = tuple[str, str]
 
 _CACHED_TEXTS = 20_000
-_FAR = 0.55
+_FAR, _RARE, _DISJOINT = 0.55, 0.7, 0.75
 _LIKENESS = PAIR_FEATURES.index("character likeness")
 _ACROSS_LANGUAGES = np.isin(
     MEASURES, ["cosine", "cosine distance", "constant", "negation", "numbers", "question"]
@@ -53,7 +53,7 @@ class Evidence:
     features: Floats
     """[pairs, `FEATURES`]"""
     are_far: NDArray[np.bool_]
-    """Neither MIMM nor the encoder finds the two alike."""
+    """The head, being linear, could add small things up to a duplicate where it plainly is none."""
 
 
 class Examiner:
@@ -104,7 +104,7 @@ class Examiner:
         settings = np.column_stack([*general, familiar * ~chinese, at_home, crossed])
         features = settings[:, :, None] * measures[:, None]
         features[:, SETTINGS.index("familiar chinese")] *= _AT_HOME
-        are_far = (cosines < _FAR) & (logits[:, 0] < 0) & ~crossed & (at_home < 0.5)
+        are_far = _are_far(measures, chinese) & ~crossed & (at_home < 0.5)
         return Evidence(
             traits, differences, features.reshape(len(pairs), -1).astype(np.float32), are_far
         )
@@ -134,6 +134,15 @@ class Examiner:
         for slot, text in lacking.items():
             vectors[slot] = encoded.get(text, 0)
         return vectors
+
+
+def _are_far(measures: Floats, chinese: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    of = dict(zip(MEASURES, measures.T, strict=True))
+    # The multilingual encoder puts any two Chinese texts of unfamiliar names at a cosine over 0.9.
+    share_nothing = chinese & (of["least characters missing"] > _DISJOINT)
+    unlike = (of["mimm same"] < 0) & ((of["cosine"] < _FAR) | share_nothing)
+    name_others = (of["names"] > 0) & (of["least left over rarity"] > _RARE)
+    return np.asarray(unlike | name_others)
 
 
 def mean_word_vectors(pairs: Sequence[tuple[Analysis, Analysis]], words: WordVectors) -> Floats:

@@ -26,6 +26,7 @@ DIFFERENT = [
     ("Can I buy a ticket on the train?", "will you pay for a taxi if the last one is pulled", ""),
     ("why not?", "so what?", ""),
     ("😀", "🎉", "no words"),
+    ("甘肃路桥集团第三工程有限公司", "仙剑奇侠传里的所有插曲", ""),
     ("发货", "积分", ""),
 ]
 

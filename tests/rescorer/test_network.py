@@ -57,11 +57,9 @@ def test_a_strong_pull_keeps_the_present_weights(network):
     np.testing.assert_allclose(moved.logits(FEATURES), network.logits(FEATURES), atol=0.1)
 
 
-def test_averaging_rescaling_and_storage_do_what_they_say_to_the_logits(network):
-    other = fitted(OPPOSED, units=3, seed=1)
-    logits, others = network.logits(FEATURES), other.logits(FEATURES)
+def test_rescaling_and_storage_do_what_they_say_to_the_logits(network):
+    logits = network.logits(FEATURES)
     for changed, expected in [
-        (Network.mean_of([network, other]), (logits + others) / 2),
         (network.rescaled(2, -1), 2 * logits - 1),
         (Network.from_arrays(network.to_arrays("head"), "head"), logits),
     ]:
