@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ingest_plugins.runtime import one_blas_thread
 from mappings.entries import digest_of
 from mappings.fields import Floats
 
@@ -56,6 +57,7 @@ class Network:
     def logits(self, features: Floats) -> Floats:
         return self._forward((features - self.mean) / self.spread)[0]
 
+    @one_blas_thread
     def fitted(
         self,
         features: Floats,

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ingest_plugins.analysis import Word
 from ingest_plugins.embedding import EMBEDDING
 from ingest_plugins.minhash import SIGNATURE, jaccard
+from ingest_plugins.runtime import one_blas_thread
 from ingest_plugins.tokens import TOKENS
 from ingest_plugins.topics import TOPICS, jensen_shannon
 from mappings.fields import Floats, unit
@@ -61,6 +62,7 @@ class Signals:
     """Each entry's phrasing that is most like the query."""
 
 
+@one_blas_thread
 def signals_of(
     query: Phrasing, profiles: Sequence[Profile], matcher: Matcher, scale: Scale
 ) -> Signals:

@@ -29,6 +29,7 @@ def lint(programs: Path) -> None:
 if __name__ == "__main__":
     python = prepare("test", ["--all-extras", "--group", "dev"])
     os.chdir(ROOT)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its pool would spin against the servers.
     if sys.argv[1:] == ["--lint"]:
         lint(python.parent)
     else:

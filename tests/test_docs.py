@@ -1,0 +1,34 @@
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "rescorer/weights/README.md"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda it: str(it.relative_to(ROOT)))
+def test_every_link_leads_to_a_file(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text("utf-8"))
+    assert [it for it in targets if not (page.parent / it).exists()] == []
+
+
+def test_the_readme_names_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [it.name for it in ROOT.glob("docs/*.md") if f"docs/{it.name}" not in readme] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [
+        ("README.md", "Open Settings."),
+        ("docs/searching.md", "Open Settings."),
+        ("docs/entries.md", ""),
+    ],
+)
+def test_the_python_example_runs(page, printed, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    exec(example, {})
+    assert printed in capsys.readouterr().out
+    assert (tmp_path / ".askalike" / "help").is_dir()
