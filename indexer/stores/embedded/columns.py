@@ -20,7 +20,7 @@ Scored = tuple[NDArray[Any], NDArray[Any]]
 
 _EXACT_BYTES = 24_000_000  # Scanned in about 2 ms. Beyond, sign bits draw up a shortlist.
 _FEWEST_SIGN_BITS = 128
-_SHORTLIST = 1_500  # Gives a recall@10 of 0.99 on 200,000 questions.
+_SHORTLIST = 1_500  # Misses next to nothing at 200,000 questions: see `benchmarks.recall`.
 _SAMPLE_STRIDE = 16
 _BUILD_ROWS = 20_000
 _K1, _B = 1.2, 0.75  # Lucene's.
