@@ -10,12 +10,19 @@ import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ingest_plugins.function_words import PRONOUNS, STOP_WORDS
-from ingest_plugins.lexicons import CHINESE_LEXICONS, Part, Relation, Table, chinese_parts
+from ingest_plugins.lexicons import (
+    CHINESE_LEXICONS,
+    Part,
+    Relation,
+    Table,
+    chinese_parts,
+    load_table,
+)
 from ingest_plugins.resources import Resources
 from ingest_plugins.writing import HAN, HAN_RANGES, fold, stem, stem_key
 from mappings.manifest import Synonyms
@@ -93,6 +100,14 @@ class Analyser:
         self._spellings = _spellings(synonyms)
         self._synonym = _any_of(self._spellings) if self._spellings else None
         self.word = lru_cache(_CACHED_WORDS)(self._look_up)
+
+    @classmethod
+    def on_host(
+        cls, resources: Resources, digests: Mapping[str, str], synonyms: Synonyms = ()
+    ) -> Self:
+        """Over `available_lexicons`, which need no fetching from a collection."""
+        tables = {name: partial(load_table, it, resources, bytes) for name, it in digests.items()}
+        return cls(resources, tables, synonyms)
 
     def prepare(self, text: str) -> str:
         """The `text` of this text's analysis, at a fraction of the cost."""

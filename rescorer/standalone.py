@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import Self
 
 from ingest_plugins.analysis import Analyser
 from ingest_plugins.embedding import Embedding
 from ingest_plugins.encoder import ENGLISH, MULTILINGUAL, Encoder, Pin, load_encoder, pin_of
-from ingest_plugins.lexicons import available_lexicons, load_table
+from ingest_plugins.lexicons import available_lexicons
 from ingest_plugins.plugin import Tools
 from ingest_plugins.resources import Resources
 from ingest_plugins.tokens import Tokens
@@ -34,10 +34,9 @@ class Standalone:
 
     @classmethod
     def shipped(cls, resources: Resources, encoder: str | None, progress: Progress) -> Self:
-        digests = available_lexicons(resources, progress)
-        tables = {name: partial(load_table, it, resources, bytes) for name, it in digests.items()}
+        analyser = Analyser.on_host(resources, available_lexicons(resources, progress))
         pin = pin_of(encoder, resources) if encoder else None
-        return cls(resources, Analyser(resources, tables), shipped_matcher(), shipped_head(), pin)
+        return cls(resources, analyser, shipped_matcher(), shipped_head(), pin)
 
     def encoder_for(self, texts: Sequence[str]) -> Encoder:
         return load_encoder(self._pin_for(texts), self.resources)

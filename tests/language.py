@@ -1,19 +1,16 @@
 """The real lexicons and default encoders, loaded once for every test that asks for them."""
 
-from functools import partial
-
 import pytest
 
 from askalike import Progress, Settings
 from ingest_plugins.analysis import Analyser
 from ingest_plugins.encoder import ENGLISH, MULTILINGUAL, load_encoder
-from ingest_plugins.lexicons import available_lexicons, load_table
+from ingest_plugins.lexicons import available_lexicons
 
 
 def analyser_with(digests, resources, synonyms=()):
     """Over lexicons that this host has compiled."""
-    tables = {name: partial(load_table, it, resources, bytes) for name, it in digests.items()}
-    return Analyser(resources, tables, synonyms)
+    return Analyser.on_host(resources, digests, synonyms)
 
 
 @pytest.fixture(scope="session")

@@ -4,22 +4,21 @@ MIMM learns from one part of each set. The comparer and the ranker, which learn 
 MIMM, learn from the other. No stage reads a split that the benchmarks report.
 """
 
-import gzip
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 import numpy as np
-import orjson
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from benchmarks.datasets import read_rows
 from ingest_plugins.analysis import Analyser, Analysis
 from ingest_plugins.encoder import ENGLISH, MULTILINGUAL, Encoder, load_encoder
-from ingest_plugins.lexicons import available_lexicons, load_table
+from ingest_plugins.lexicons import available_lexicons
 from ingest_plugins.resources import Resources
 from mappings.entries import digest_of
 from mappings.fields import Floats
@@ -34,18 +33,13 @@ class Workshop:
     def __init__(self, data: Path, work: Path, resources: Resources) -> None:
         self.data, self.work, self.resources = data, work, resources
         work.mkdir(parents=True, exist_ok=True)
-        self.lexicons = available_lexicons(resources, Progress())
-        tables = {
-            name: partial(load_table, it, resources, bytes) for name, it in self.lexicons.items()
-        }
-        self.analyser = Analyser(resources, tables)
+        self.analyser = Analyser.on_host(resources, available_lexicons(resources, Progress()))
         self.analyse = cache(self.analyser.analyse)
         self.english = load_encoder(ENGLISH, resources)
         self.multilingual = load_encoder(MULTILINGUAL, resources)
 
     def rows(self, name: str) -> list[dict[str, Any]]:
-        with gzip.open(self.data / f"{name}.jsonl.gz") as file:
-            return [orjson.loads(line) for line in file]
+        return read_rows(self.data, name)
 
     def encode(self, encoder: Encoder, texts: Sequence[Analysis]) -> Floats:
         strings = [text.text for text in texts]

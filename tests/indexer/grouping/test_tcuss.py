@@ -1,7 +1,5 @@
 """Each step of TCUSS."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,24 +8,17 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.cluster import KMeans
 
-from askalike import Settings
 from indexer.grouping.concepts import Concepts, concept_lists
 from indexer.grouping.tcuss import assign, breaking_links, core, rejoined, smoothed, split, tcuss
-from ingest_plugins.analysis import Analyser
-from ingest_plugins.lexicons import available_lexicons, load_table
 from mappings.fields import unit
-from mappings.progress import Progress
 from tests.indexer.grouping.made_up import as_sets, blobs
 
 TEXTS = ["car insur", "automobil insur", "banana cake", "car", "automobil", "banana", "quickly"]
 
 
 @pytest.fixture(scope="module")
-def word():
-    resources = Settings.load().resources
-    lexicons = available_lexicons(resources, Progress())
-    tables = {name: partial(load_table, it, resources, bytes) for name, it in lexicons.items()}
-    return Analyser(resources, tables).word
+def word(analyser):
+    return analyser.word
 
 
 def on_circle(degrees):
