@@ -90,7 +90,7 @@ class Examiner:
         cosines = cosines.clip(max=1)
 
         impressions, distances = shipped_impressions(), np.log(1.03 - cosines)
-        by_vectors = -2.5 * distances - 4  # What the English encoder's impression is on average.
+        by_vectors = -2.5 * distances - 4  # A rough stand-in, where there is no impression.
         if self._encoder.pin.revision == ENGLISH.revision:
             by_vectors = np.where(is_read, impressions.of_vectors(vectors), by_vectors)
         logits = np.column_stack([self._matcher.logits(texts), by_vectors]).clip(-6, 6)

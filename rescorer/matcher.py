@@ -24,7 +24,7 @@ SAME, RELEVANT = 0, 1
 
 TextPair = tuple[Analysis, Analysis]
 
-MOST_WORDS = 40  # Covers 99% of public questions; cost grows with its square.
+MOST_WORDS = 40  # Few questions are longer, and cost grows with its square.
 
 _BATCH = 32
 _ALIGNED = 0.6

@@ -3,7 +3,7 @@
 After Ding, Liu, Zhang, Hu and Liu, "A Novel Discrimination Structure for Assessing Text Semantic
 Similarity" (2022). This module needs PyTorch; `rescorer.matcher` runs the exported network.
 
-Departures, each kept because it raised accuracy on held-out pairs or is needed to serve:
+Departures, which have not been measured one by one:
 
 - The weights of the parts of speech are learned, starting from the paper's two classes.
 - Word similarity is the larger of the lexicon's and the vectors' cosine, because a lexicon lacks
