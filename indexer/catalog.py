@@ -87,6 +87,10 @@ class Catalog:
             return item.value
         raise NotFoundError(f"the collection {self.name!r} no longer has the model {key}")
 
+    def adopt(self, generation: Generation, pipeline: Pipeline) -> None:
+        """Keep the pipeline that a generation was fitted with: its caches of words are warm."""
+        self._pipelines[generation.name] = pipeline
+
     def pipeline(self, generation: Generation) -> Pipeline:
         """Raises `NotReadyError` if this host lacks the encoder or a plugin."""
         with self._loading:

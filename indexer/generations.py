@@ -2,9 +2,11 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
+from functools import partial
+from itertools import chain, groupby
 
 from indexer.catalog import Catalog
 from indexer.grouping.placing import carried_over
@@ -25,6 +27,7 @@ REWRITING = "clustering or rebuild"
 """One lease for both, since a rebuild copies the cluster ids that a clustering writes."""
 
 _SAMPLE_PHRASINGS = 6_000
+_PIECE = 1_500
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +60,7 @@ class Generations:
         """
         generation = replace(former.active, name=_new_name())
         if recipe == generation.recipe and self._can_run(generation):
-            encoded = self._lay_out(generation, self.catalog.pipeline(generation), sample, size)
+            encoded = self._lay_out(generation, _bounded(sample), size, None)
         else:
             generation, encoded = self._make(recipe, sample, size, source=None)
         if not self._publish_first(replace(former, active=generation)):
@@ -172,36 +175,37 @@ class Generations:
     def _make(
         self, recipe: Recipe, sample: Sequence[Record], size: int, source: Generation | None
     ) -> tuple[Generation, Earlier]:
-        catalog = self.catalog
+        catalog, sample = self.catalog, _bounded(sample)
         recipe = with_lexicons(catalog, recipe, self.progress)
         self.progress.begin("Fitting topics")
-        entries = [record.entry for record in _bounded(sample) if record.entry]
-        pipeline = Pipeline.fit(recipe, catalog.resources, catalog.read_blob, entries)
-        plugins = {
+        earlier = earlier_documents(catalog, source, sample) if source else None
+        early = Pipeline.before_fits(recipe, catalog.resources, catalog.read_blob)
+        with ThreadPoolExecutor(2) as pool:  # A fit keeps one core busy, and the encoder the rest.
+            ahead = pool.map(partial(early.documents, earlier=earlier), batched(sample, _PIECE))
+            pipeline = early.fitted_to([record.entry for record in sample if record.entry])
+            encoded = [*map(Indexed, sample, chain.from_iterable(ahead))]
+        generation = Generation(_new_name(), recipe, self._states(pipeline), size)
+        catalog.adopt(generation, pipeline)
+        earlier = Earlier(replace(generation, plugins=self._states(early)), encoded)
+        return generation, self._lay_out(generation, sample, size, earlier)
+
+    def _states(self, pipeline: Pipeline) -> dict[str, PluginState]:
+        return {
             name: PluginState(
                 it.fingerprint,
-                catalog.write_blob(it.fitted) if it.fitted else None,
+                self.catalog.write_blob(it.fitted) if it.fitted else None,
                 tuple(it.fields),
             )
             for name, it in pipeline.plugins.items()
         }
-        generation = Generation(_new_name(), recipe, plugins, size)
-        return generation, self._lay_out(generation, pipeline, sample, size, source)
 
     def _lay_out(
-        self,
-        generation: Generation,
-        pipeline: Pipeline,
-        sample: Sequence[Record],
-        size: int,
-        source: Generation | None = None,
+        self, generation: Generation, sample: Sequence[Record], size: int, earlier: Earlier | None
     ) -> Earlier:
-        catalog, sample = self.catalog, _bounded(sample)
         self.progress.begin("Encoding a sample")
-        earlier = earlier_documents(catalog, source, sample) if source else None
-        documents = pipeline.documents(sample, earlier)
+        documents = self.catalog.pipeline(generation).documents(sample, earlier)
         typical = [document for each in documents for document in each]
-        catalog.store.create_generation(generation.name, generation.fields, typical, size)
+        self.catalog.store.create_generation(generation.name, generation.fields, typical, size)
         return Earlier(generation, [*map(Indexed, sample, documents)])
 
     def _finish(self, target: Generation, lease: Lease, *, keep: bool) -> None:

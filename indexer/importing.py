@@ -7,7 +7,7 @@ from functools import partial
 from indexer.identity import new_id, recognise
 from indexer.ingest import Edit, Outcome
 from indexer.staging import Staged, Staging
-from mappings.batches import batched
+from mappings.batches import batched, sampled
 from mappings.entries import Entry, Imported, Record, Skipped
 from mappings.errors import ConflictError, InputError
 from mappings.store import Store
@@ -101,10 +101,6 @@ class Import:
         present = set(self._ids.values())
         self._vanished = tuple(it for it in self._last if it not in present)
 
-    @property
-    def entries(self) -> Iterator[Entry]:
-        return (self.staging.entry(row, self._ids[row.number]) for row in self.staging.staged)
-
     def check(self, claims: dict[str, str | None]) -> None:
         """`claims` gathers the source of each id among the imports of one command."""
         staging, skipped, policy = self.staging, self.staging.skipped, self._policy
@@ -123,8 +119,8 @@ class Import:
             self._check_owners(claims)
 
     def edits(self) -> Iterator[Edit]:
-        for row in self._changed():
-            entry = self.staging.entry(row, self._ids[row.number])
+        rows = list(self._changed())
+        for row, entry in zip(rows, self._entries(rows), strict=True):
             yield Edit(entry.id, partial(self._write, entry, row.imported), len(entry.questions))
         for entry_id in self._vanished if self._policy.prune else ():
             yield Edit(entry_id, self._prune)
@@ -165,6 +161,9 @@ class Import:
             skipped=(*self.staging.skipped, *rejected),
             ids=ids,
         )
+
+    def _entries(self, rows: Iterable[Staged]) -> Iterator[Entry]:
+        return self.staging.entries(rows, lambda row: self._ids[row.number])
 
     def _changed(self) -> Iterator[Staged]:
         for row in self.staging.staged:
@@ -233,6 +232,13 @@ class Import:
         if not current or current.source != self._source:
             return None
         return None if _is_edited(current) and not self._policy.overwrite else deleted(current)
+
+
+def sampled_entries(imports: Sequence[Import], size: int) -> list[Entry]:
+    """Only those drawn are read back from the disk."""
+    drawn = sampled(((it, row) for it in imports for row in it.staging.staged), size)
+    read = {it: it._entries([row for own, row in drawn if own is it]) for it in imports}
+    return [next(read[own]) for own, _ in drawn]
 
 
 def edited(entry: Entry, current: Record | None) -> Record:

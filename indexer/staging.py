@@ -1,17 +1,18 @@
 """Turns rows into entries, on disk, so that a whole file is checked before anything is written."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
 import orjson
 
 from indexer.scratch import Scratch
+from mappings.batches import batched
 from mappings.entries import Entry, Imported, Row, Skipped
 from mappings.errors import InputError
 
 _NO_ID_YET = "?"
+_READ_BATCH = 200
 _SCHEMA = """
 CREATE TABLE rows (id TEXT, place TEXT, entry);
 CREATE TABLE entries (number INTEGER PRIMARY KEY, place TEXT, entry);
@@ -37,19 +38,19 @@ class Staging:
         self._disk.write("INSERT INTO entries VALUES (?, ?, ?)", self._grouped())
         self.staged.sort(key=lambda it: it.number)
 
-    def entry(self, staged: Staged, entry_id: str) -> Entry:
-        return replace(Entry.from_json(orjson.loads(self._cell("entry", staged))), id=entry_id)
+    def entries(self, rows: Iterable[Staged], id_of: Callable[[Staged], str]) -> Iterator[Entry]:
+        query = "SELECT entry FROM json_each(?) JOIN entries ON number = value ORDER BY key"
+        for batch in batched(rows, _READ_BATCH):
+            cells = self._disk.read(query, orjson.dumps([it.number for it in batch]).decode())
+            for row, (cell,) in zip(batch, list(cells), strict=True):
+                yield Entry.from_json(orjson.loads(cell) | {"id": id_of(row)})
 
     def place(self, staged: Staged) -> str:
-        return str(self._cell("place", staged))
+        ((place,),) = self._disk.read("SELECT place FROM entries WHERE number = ?", staged.number)
+        return str(place)
 
     def close(self) -> None:
         self._disk.close()
-
-    def _cell(self, column: str, staged: Staged) -> Any:
-        query = f"SELECT {column} FROM entries WHERE number = ?"
-        ((cell,),) = self._disk.read(query, staged.number)
-        return cell
 
     def _checked(self, rows: Iterable[Row | Skipped]) -> Iterator[tuple[str | None, str, bytes]]:
         for row in rows:
@@ -74,6 +75,7 @@ class Staging:
             entry = Entry.from_json(orjson.loads(data))
             if others:
                 entry = self._merged(entry, place, [row[2:] for row in others])
+                data = orjson.dumps(entry)
             imported = Imported.of(entry)
             if entry_id is None and imported.content in seen:
                 self.repeats += 1
@@ -82,7 +84,7 @@ class Staging:
                 seen.add(imported.content)
             self.staged.append(Staged(number, entry_id, imported))
             self.phrasings += len(entry.questions)
-            yield number, place, orjson.dumps(entry)
+            yield number, place, data
 
     def _merged(self, entry: Entry, first_place: str, rows: Sequence[tuple[str, bytes]]) -> Entry:
         """Rows that share an id are phrasings of one entry."""

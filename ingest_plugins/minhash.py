@@ -33,7 +33,8 @@ _SCHEME = "affine32"
 _SEED = 1
 # Sets with a Jaccard similarity of 0.5 share one of 16 bands of 3 with a probability of 0.88.
 _BANDS, _ROWS = 16, 3
-_CACHED_WORDS = 50_000
+_BAND_SPANS = [(f"{it:x}%08x", slice(4 * _ROWS * it, 4 * _ROWS * (it + 1))) for it in range(_BANDS)]
+_CACHED_WORDS = 100_000
 
 
 class Sketcher:
@@ -87,7 +88,4 @@ def jaccard(first: Signature, second: Signature) -> float:
 
 
 def _bands(signature: bytes) -> Terms:
-    size = len(signature) // _BANDS
-    return tuple(
-        f"{band:x}{crc32(signature[band * size : (band + 1) * size]):08x}" for band in range(_BANDS)
-    )
+    return tuple([name % crc32(signature[span]) for name, span in _BAND_SPANS])

@@ -1,7 +1,7 @@
 """All the plugins of one generation: records in, documents out."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Self
 
@@ -55,18 +55,25 @@ class Pipeline:
         return cls(resources, analyser, tools, plugins)
 
     @classmethod
-    def fit(
-        cls, recipe: Recipe, resources: Resources, read_blob: ReadBlob, sample: Sequence[Entry]
-    ) -> Self:
-        """With every installed plugin, each fitted to the sample."""
+    def before_fits(cls, recipe: Recipe, resources: Resources, read_blob: ReadBlob) -> Self:
+        """With the installed plugins that learn nothing, and so need not wait for a fit."""
         analyser, tools = _equip(recipe, resources, read_blob)
-        analyse = cache(analyser.analyse)
-        plugins = {}
-        for name in installed_plugins():
-            kind = plugin_class(name)
-            texts = [analyse(text) for entry in sample for text in _texts(entry, kind.reads)]
-            plugins[name] = kind(tools, kind.fit(tools, texts))
+        kinds = {name: plugin_class(name) for name in installed_plugins()}
+        plugins = {name: kind(tools, None) for name, kind in kinds.items() if not kind.learns()}
         return cls(resources, analyser, tools, plugins)
+
+    def fitted_to(self, sample: Sequence[Entry]) -> Self:
+        """With every installed plugin."""
+        analyse = cache(self.analyser.analyse)
+
+        def fitted(kind: type[Plugin]) -> Plugin:
+            texts = [analyse(text) for entry in sample for text in _texts(entry, kind.reads)]
+            return kind(self.tools, kind.fit(self.tools, texts))
+
+        names = installed_plugins()
+        return replace(
+            self, plugins={it: self.plugins.get(it) or fitted(plugin_class(it)) for it in names}
+        )
 
     def query_values(self, queries: Sequence[Analysis]) -> list[Values]:
         merged: list[dict[str, Value]] = [{} for _ in queries]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from importlib import import_module
+from inspect import getattr_static
 from typing import ClassVar, cast
 
 from ingest_plugins.analysis import Analysis
@@ -52,6 +53,10 @@ class Plugin(ABC):
     def fit(cls, tools: Tools, sample: Sequence[Analysis]) -> bytes | None:
         """What to learn from a sample of the collection, which may be empty. Never a pickle."""
         return None
+
+    @classmethod
+    def learns(cls) -> bool:
+        return getattr_static(cls, "fit") is not getattr_static(Plugin, "fit")
 
     @property
     @abstractmethod

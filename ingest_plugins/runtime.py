@@ -31,7 +31,12 @@ def open_session(model: Path | bytes) -> Any:
     options.enable_mem_pattern = False  # It would plan anew for every shape of batch.
     options.log_severity_level = 3
     source = model if isinstance(model, bytes) else str(model)
-    return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(
+        source,
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # Six times slower than its two parts.
+    )
 
 
 class _OneBlasThread(ContextDecorator):

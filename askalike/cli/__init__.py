@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that each starts quickly."""
 
+import gc
 import os
 import sys
 from importlib.util import find_spec, module_from_spec
@@ -96,6 +97,7 @@ def _leave_unrun(package: str) -> None:
 def main() -> None:
     # The matrices here are small: a thread pool would only spin against the engine and the encoder.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000, 20, 100)  # Bulk work makes millions of objects, and few cycles.
     _leave_unrun("datasketch")
     arguments = None if sys.argv[1:] else ["--help"]
     try:

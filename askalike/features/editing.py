@@ -12,12 +12,12 @@ import orjson
 
 from askalike.features.upkeep import Upkeep
 from indexer.generations import SAMPLE_ENTRIES
-from indexer.importing import Import, IndexReport, Policy, deleted, edited
+from indexer.importing import Import, IndexReport, Policy, deleted, edited, sampled_entries
 from indexer.ingest import BATCH_PHRASINGS, Decide, Edit, Outcome, Writer
 from indexer.readers import Input, ReadOptions, inputs, read_entries, rows_of
 from indexer.staging import Staging
 from ingest_plugins.encoder import load_encoder, pin_of
-from mappings.batches import batched, sampled
+from mappings.batches import batched
 from mappings.entries import Entry, Record, Row, Skipped
 from mappings.errors import ConflictError, InputError, NotFoundError, StoreError
 
@@ -65,7 +65,7 @@ class Editing(Upkeep):
             if staging.skipped:
                 raise InputError(f"{staging.skipped[0]}; nothing was added")
             work = Import(self._store, None, staging, Policy(), always=as_of is not None)
-            self._generations.create(self._wishes(), sampled(work.entries, SAMPLE_ENTRIES))
+            self._generations.create(self._wishes(), sampled_entries([work], SAMPLE_ENTRIES))
             writer = Writer(self._catalog, as_of)
             if len(staging.staged) <= _SYNCHRONOUS_ENTRIES:
                 report = work.report(iter(writer.write(list(work.edits()))))
@@ -160,7 +160,7 @@ class Editing(Upkeep):
                 return sum((it.report(it.foresee()) for it in imports), IndexReport())
             encoded = None
             if not self.exists():
-                sample = sampled(chain(*(it.entries for it in imports)), SAMPLE_ENTRIES)
+                sample = sampled_entries(imports, SAMPLE_ENTRIES)
                 size = sum(it.staging.phrasings for it in imports)
                 encoded = self._generations.create(self._wishes(), sample, fit_for=size)
             elif wished := self.settings.encoder:  # A mistyped name should stop every write.

@@ -25,6 +25,8 @@ class IndexBodies(Upkeep):
         if published := self._catalog.find():
             return list(published.manifest.active.fields)
         recipe = wanted_recipe(self._catalog, None, self._wishes(), [Entry("", ("English",))])
-        unfitted = Pipeline.fit(recipe, self._catalog.resources, self._catalog.read_blob, ())
+        unfitted = Pipeline.before_fits(
+            recipe, self._catalog.resources, self._catalog.read_blob
+        ).fitted_to(())
         fields = [field for plugin in unfitted.plugins.values() for field in plugin.fields]
         return [*fields, Field(TOPICS, Kind.VECTOR, MOST_TOPICS)]

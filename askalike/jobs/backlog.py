@@ -155,7 +155,9 @@ def _parts(staging: Staging) -> Iterator[list[bytes]]:
     def weight(entry: tuple[int, bytes]) -> int:
         return entry[0] + len(entry[1]) * _PART_PHRASINGS // _PART_BYTES
 
-    entries = ((staging.entry(row, ""), row.id) for row in staging.staged)
+    entries = zip(
+        staging.entries(staging.staged, lambda _: ""), (it.id for it in staging.staged), strict=True
+    )
     encoded = ((len(it.questions), orjson.dumps(asdict(it) | {"id": id})) for it, id in entries)
     return ([data for _, data in it] for it in batched(encoded, _PART_PHRASINGS, weight))
 

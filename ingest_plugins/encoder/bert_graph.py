@@ -20,16 +20,11 @@ _GELU_ZERO_POINT = 16  # GELU is never under -0.17, so nearly all levels can go 
 
 
 def bert_graph(config: Mapping[str, Any], weights: Mapping[str, Floats]) -> bytes:
-    graph = _Graph(weights, config["layer_norm_eps"])
-    states = graph.add(
-        "LayerNormalization",
-        "embeddings",
-        *graph.scale_and_shift("embeddings.LayerNorm"),
-        epsilon=graph.epsilon,
-    )
+    graph = _Graph(config, weights)
     norm = "embeddings.LayerNorm"
+    states = graph.normalised(norm, "embeddings")
     for layer in (f"encoder.layer.{it}" for it in range(config["num_hidden_layers"])):
-        states = graph.layer(layer, states, norm, config["num_attention_heads"])
+        states = graph.layer(layer, states, norm)
         norm = f"{layer}.output.LayerNorm"
     shape = ["batch", "tokens", config["hidden_size"]]
     model = helper.make_model(
@@ -40,47 +35,52 @@ def bert_graph(config: Mapping[str, Any], weights: Mapping[str, Floats]) -> byte
             [helper.make_tensor_value_info(states, TensorProto.FLOAT, shape)],
             graph.constants,
         ),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
-        ir_version=9,
+        opset_imports=[helper.make_opsetid("", 23), helper.make_opsetid(_FUSED, 1)],
+        ir_version=11,
     )
     serialised: bytes = model.SerializeToString()
     return serialised
 
 
 class _Graph:
-    def __init__(self, weights: Mapping[str, Floats], epsilon: float) -> None:
-        self.weights = dict(weights)
-        self.epsilon = epsilon
+    def __init__(self, config: Mapping[str, Any], weights: Mapping[str, Floats]) -> None:
+        self.config, self.weights = config, dict(weights)
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
-    def layer(self, name: str, states: str, norm: str, heads: int) -> str:
+    def layer(self, name: str, states: str, norm: str) -> str:
         parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
         rows = self.quantised(self.smoothed(states, norm, parts))
-        biases = self.constant(np.concatenate([self.weights[f"{part}.bias"] for part in parts]))
-        projected = [self.product(rows, part) for part in parts]
+        queries, keys, values = (self.product(rows, part) for part in parts)
+        # The keys' bias cancels in the softmax, and the values' passes through it unchanged.
+        queries = self.add("Add", queries, self.constant(self.weights[f"{parts[0]}.bias"]))
+        heads = self.config["num_attention_heads"]
         attended = self.add(
-            "MultiHeadAttention", *projected, biases, domain=_FUSED, num_heads=heads
+            "Attention", queries, keys, values, q_num_heads=heads, kv_num_heads=heads
         )
-        states = self.residual(f"{name}.attention.output", self.quantised(attended), states)
+        output = f"{name}.attention.output"
+        self.weights[f"{output}.dense.bias"] = (
+            self.weights[f"{output}.dense.bias"]
+            + self.weights[f"{output}.dense.weight"] @ self.weights[f"{parts[2]}.bias"]
+        )
+        states = self.residual(output, self.quantised(attended), states)
 
         dense = f"{name}.intermediate.dense"
         smoothed = self.smoothed(states, f"{name}.attention.output.LayerNorm", [dense])
         widened = self.product(self.quantised(smoothed), dense)
         bias = self.constant(self.weights[f"{dense}.bias"])
-        activated = self.add("BiasGelu", widened, bias, domain=_FUSED)
+        # Its tanh form errs by less than a level, and is quicker.
+        activated = self.add("FastGelu", widened, bias, domain=_FUSED)
         return self.residual(f"{name}.output", self.quantised_activations(activated), states)
 
     def residual(self, name: str, rows: tuple[str, str, str], skip: str) -> str:
-        return self.add(
-            "SkipLayerNormalization",
-            self.product(rows, f"{name}.dense"),
-            skip,
-            *self.scale_and_shift(f"{name}.LayerNorm"),
-            self.constant(self.weights[f"{name}.dense.bias"]),
-            domain=_FUSED,
-            epsilon=self.epsilon,
-        )
+        bias = self.constant(self.weights[f"{name}.dense.bias"])
+        summed = self.add("Add", self.add("Add", self.product(rows, f"{name}.dense"), bias), skip)
+        return self.normalised(f"{name}.LayerNorm", summed)
+
+    def normalised(self, norm: str, states: str) -> str:
+        parts = (self.constant(self.weights[f"{norm}.{part}"]) for part in ("weight", "bias"))
+        return self.add("LayerNormalization", states, *parts, epsilon=self.config["layer_norm_eps"])
 
     def smoothed(self, states: str, norm: str, readers: Sequence[str]) -> str:
         """A few channels dwarf the rest, and would take all the levels. Their size is shared with
@@ -94,20 +94,21 @@ class _Graph:
         return self.add("Mul", states, self.constant(1 / factors))
 
     def quantised(self, values: str) -> tuple[str, str, str]:
-        peaks = self.add("ReduceMax", self.add("Abs", values), axes=[-1])
-        return self.by_row(values, peaks, zero_point=128)
+        peaks = self.peaks(self.add("Abs", values))
+        return self.by_row(values, peaks, self.config["hidden_size"], zero_point=128)
 
     def quantised_activations(self, values: str) -> tuple[str, str, str]:
         least_peak = self.constant(np.float32(0.17 * (255 - _GELU_ZERO_POINT) / _GELU_ZERO_POINT))
-        peaks = self.add("Max", self.add("ReduceMax", values, axes=[-1]), least_peak)
-        return self.by_row(values, peaks, zero_point=_GELU_ZERO_POINT)
+        peaks = self.add("Max", self.peaks(values), least_peak)
+        return self.by_row(values, peaks, self.config["intermediate_size"], _GELU_ZERO_POINT)
 
-    def by_row(self, values: str, peaks: str, zero_point: int) -> tuple[str, str, str]:
+    def by_row(self, values: str, peaks: str, width: int, zero_point: int) -> tuple[str, str, str]:
         """Each token gets its own scale, so that a text's vector does not depend on its batch."""
         steps = self.add("Div", peaks, self.constant(np.float32(255 - zero_point)))
         zero = self.constant(np.uint8(zero_point))
-        scaled = self.add("Mul", values, self.add("Reciprocal", steps))
-        return self.add("QuantizeLinear", scaled, self.constant(np.float32(1)), zero), zero, steps
+        zeros = self.add("Expand", zero, self.add("Shape", steps))
+        levels = self.add("QuantizeLinear", values, steps, zeros, axis=-1, block_size=width)
+        return levels, zero, steps
 
     def product(self, rows: tuple[str, str, str], name: str) -> str:
         levels, zero, steps = rows
@@ -125,8 +126,8 @@ class _Graph:
         )
         return self.add("Mul", unscaled, steps)
 
-    def scale_and_shift(self, name: str) -> list[str]:
-        return [self.constant(self.weights[f"{name}.{part}"]) for part in ("weight", "bias")]
+    def peaks(self, values: str) -> str:
+        return self.add("ReduceMax", values, self.constant(np.array([-1])))
 
     def constant(self, value: Any) -> str:
         name = f"c{len(self.constants)}"

@@ -18,7 +18,7 @@ from ingest_plugins.writing import HAN
 from mappings.entries import digest_of
 from mappings.fields import Floats, unit
 
-_COMPILER_VERSION = 2
+_COMPILER_VERSION = 3
 _BATCH_TOKENS = 256  # Larger batches fall out of the CPU's cache.
 _CHARACTERS_A_TOKEN = 12  # More than any real text has; what lies beyond is never tokenised.
 _EVERYDAY_CHINESE = "怎么修改密码退款账户"
