@@ -36,8 +36,8 @@ _QUESTIONS = {
         "how much": r"\bhow (?:much|many|often)\b"
         r"|\bwhat\b.*\b(?:price|cost|fee)s?\b|多少|多大|价格",
         "when": r"^\W*when\b(?!.*\b(?:how|why|what)\b)|\bwhat (?:time|day|date)\b"
-        r"|[么啥]时[候间]|何时|几点|哪天|几号|几时",
-        "why": r"怎么[这那]么|\bwhy\b|\bhow come\b"
+        r"|[么啥]时[候间]|何时|几点|哪一?[天年]|几号|几时",
+        "why": r"怎么(?:[这那]么|[还又老总]?[不没])|\bwhy\b|\bhow come\b"
         r"|\breasons?\b|\bwhat causes\b|为[什啥何]|怎么回事|咋回事|原因",
         "where": r"\bwhere\b|哪里|哪儿|在哪|去哪|什么地方",
         "who": r"\bwhom?\b|谁|什么人|哪些人",

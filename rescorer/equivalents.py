@@ -13,11 +13,18 @@ from ingest_plugins.analysis import Analysis, Word
 from ingest_plugins.lexicons import Part
 from ingest_plugins.writing import HAN
 
-_A_NOT_A = re.compile(
-    f"(?:{HAN.pattern}不(?=(可以|需要|喜欢|应该|支持))|({HAN.pattern}{{1,2}})不(?=\\2))"
+_A_NOT_A = re.compile(f"({HAN.pattern}{{1,2}})不(?=\\1)")
+_OPENING = re.compile(
+    "^(?:(?:你好|您好|大家好|求助|求问)[,!: ]+|(?:请问|请教|想问)(?:一?下)?(?:大家|各位)?[,: ]*|"
+    "跪求|急求|(?:各位|哪位|求)(?:大神|大佬|高手)们?(?:知道)?[,: ]*|有?谁知道|有(?:没有)?人知道)+"
+)
+_CLOSING = re.compile(
+    "(?<=[,。?!、~ ])(?:谢谢|多谢|感谢|拜托|急+|在线等|求(?:解答?|助|教|告知|指点|帮忙))"
+    "(?:大家|各位|大神|[你您了啦啊])*[,。?!、~ ]*$"
 )
 _SMALL_WORDS = frozenset({"of", "on", "and", "the", "for"})
 _MOST_WORDS = 40
+_SHORTEST_CORE = 4
 _MOST_SENSES = 2  # Words with more senses are synonyms only some of the time.
 
 
@@ -25,6 +32,18 @@ def as_yes_or_no(text: str) -> str:
     """能不能退 as 能退吗."""
     plain = text if text.isascii() else _A_NOT_A.sub("", text)
     return text if plain == text else plain.rstrip("?。!吗呢啊 ") + "吗"
+
+
+def without_courtesies(text: str) -> str:
+    """On a Chinese forum they can be half of a question, and make unlike questions look alike."""
+    if text.isascii():
+        return text
+    core = _OPENING.sub("", text)
+    while (shorter := _CLOSING.sub("", core)) != core:
+        core = shorter
+    return (
+        core.rstrip(",、 ") if core != text and len(HAN.findall(core)) >= _SHORTEST_CORE else text
+    )
 
 
 def in_one_form(first: Analysis, second: Analysis) -> tuple[str, str]:
@@ -99,7 +118,8 @@ def _word_length(character: str, text: Analysis) -> int:
 def _sound_alike(first: str, second: str) -> bool:
     from pypinyin import lazy_pinyin
 
-    return lazy_pinyin(first) == lazy_pinyin(second)
+    is_trade = {first, second} == {"买", "卖"}  # Opposites that differ only in tone.
+    return not is_trade and lazy_pinyin(first) == lazy_pinyin(second)
 
 
 def _replaced(text: str, old: str, new: str) -> str:

@@ -13,7 +13,7 @@ from ingest_plugins.encoder import ENGLISH, Encoder
 from mappings.fields import Floats, unit
 from rescorer.boilerplate import without_boilerplate
 from rescorer.contrasts import Difference, Kind, Traits, difference
-from rescorer.equivalents import as_yes_or_no, in_one_form
+from rescorer.equivalents import as_yes_or_no, in_one_form, without_courtesies
 from rescorer.impressions import shipped_impressions
 from rescorer.matcher import Matcher
 from rescorer.pair_features import PAIR_FEATURES, pair_features
@@ -111,7 +111,8 @@ class Examiner:
 
     def _cores(self, first: str, second: str) -> Texts:
         """What is left to compare, once shared boilerplate and mere form are out of the way."""
-        cores, words = map(as_yes_or_no, without_boilerplate(first, second)), self._matcher.vectors
+        plain = without_boilerplate(without_courtesies(first), without_courtesies(second))
+        cores, words = map(as_yes_or_no, plain), self._matcher.vectors
         one, other = (self._traits(it).text for it in cores)
         respelt = respelt_after(one, other, words), respelt_after(other, one, words)
         one, other = (self._traits(it).text for it in respelt)

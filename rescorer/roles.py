@@ -59,7 +59,7 @@ def _traded(one: list[str], other: list[str]) -> tuple[str, str] | None:
     for left, right in combinations(range(1, len(one)), 2):
         before, between, after = one[:left], one[left:right], one[right:]
         if other == after + between + before:
-            if any(set(it) <= STOP_WORDS or it[0] in _MARKS for it in (before, after)):
+            if between == ["是"] or any(map(_names_nothing, (before, after))):
                 return None
             joint = "" if HAN.match(before[0]) else " "
             words = [it for it in between if it not in ("a", "an", "the", "my")]
@@ -67,6 +67,10 @@ def _traded(one: list[str], other: list[str]) -> tuple[str, str] | None:
             is_symmetric |= _MARKS.get("".join(words)) == "<and>"
             return None if is_symmetric else (joint.join(before), joint.join(after))
     return None
+
+
+def _names_nothing(pieces: list[str]) -> bool:
+    return set(pieces) <= STOP_WORDS or "".join(pieces) in STOP_WORDS or pieces[0] in _MARKS
 
 
 def _reversed(one: Places, other: Places, shared: list[str]) -> tuple[str, str] | None:

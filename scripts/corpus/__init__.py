@@ -1,4 +1,4 @@
-"""Model-written, model-labelled FAQs and question pairs, and the reader of their two formats."""
+"""Model-written, model-labelled FAQs question pairs and forums, and the readers of their formats."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +40,12 @@ def read_faq(path: Path) -> WrittenFaq:
         question, answer, *_ = block.splitlines()
         entries.append(WrittenEntry(question.strip(), answer[2:].strip(), queries(block)))
     return WrittenFaq(path.stem, entries, queries(unanswered))
+
+
+def read_forum(path: Path) -> list[list[list[str]]]:
+    """Blocks of look-alike questions. A line is one question, in wordings between bars."""
+    blocks = path.read_text("utf-8").split("\n\n")
+    return [[line.split(" | ") for line in block.splitlines()] for block in blocks]
 
 
 def read_pairs(path: Path) -> list[WrittenPair]:

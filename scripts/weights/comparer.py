@@ -15,9 +15,13 @@ from scripts.weights.workshop import PUBLIC_PAIRS, Workshop
 Sets = Mapping[str, tuple[Floats, Floats]]
 """By name, features and labels."""
 
-# A hidden layer fitted the training pairs better, and held-out pairs worse.
-UNITS, PULL = 0, 15.0
+# Chosen by cross-validation over the training pairs, and by leaving each Chinese set out in turn.
+UNITS, PULL = 8, 100.0
 WRITTEN_WEIGHT = 2.0  # These are few, and nearest to what a support team sees.
+SET_WEIGHTS = dict.fromkeys(PUBLIC_PAIRS, 1.0) | {
+    "zh pool": 5.0,  # Fewer still, and real.
+    "zh": 1.0,  # Written to mislead: more of them teaches that unlike wording means a duplicate.
+}
 
 
 def train(shop: Workshop) -> None:
@@ -40,9 +44,7 @@ def labelled_features(shop: Workshop) -> Sets:
 
 def fit(sets: Sets) -> Network:
     features, labels = (np.concatenate(part) for part in zip(*sets.values(), strict=True))
-    weights = [
-        [1 if name in PUBLIC_PAIRS else WRITTEN_WEIGHT] * len(it[1]) for name, it in sets.items()
-    ]
+    weights = [[SET_WEIGHTS.get(name, WRITTEN_WEIGHT)] * len(it[1]) for name, it in sets.items()]
     loss = logistic_loss(labels, np.concatenate(weights).astype(np.float32))
     return Network.untrained(features, UNITS).fitted(
         features, loss, pull=PULL, afresh=True, signs=_signs()

@@ -6,6 +6,7 @@ MIMM, learn from the other. No stage reads a split that the benchmarks report.
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,10 +24,11 @@ from ingest_plugins.resources import Resources
 from mappings.entries import digest_of
 from mappings.fields import Floats
 from mappings.progress import Progress
-from scripts.corpus import FOLDER, WrittenFaq, WrittenPair, read_faq, read_pairs
+from scripts.corpus import FOLDER, WrittenFaq, WrittenPair, read_faq, read_forum, read_pairs
 
 PUBLIC_PAIRS = {"qqp.train": 0.15, "afqmc.train": 0.15, "oppo_xiaobu.dev": 0.4}
 """With the share that MIMM does not see."""
+_RIVALS = 2
 
 
 class Workshop:
@@ -91,7 +93,32 @@ class Workshop:
             sets["both"] = read_pairs(FOLDER / "pairs" / "both-1.txt")
             for faq in self.faqs(for_mimm=False):
                 sets.setdefault(f"{faq.name[:2]} neighbours", []).extend(_neighbours(faq))
+            sets["zh forum"] = list(self._forum_pairs())
+            sets["zh pool"] = self._pool_pairs()
         return sets
+
+    def _pool_pairs(self) -> list[WrittenPair]:
+        """Real questions, each with the one most like it in spelling, model-labelled.
+
+        The texts are not ours to publish, so the file names them by their digests.
+        """
+        texts = {digest_of(row["text"]): row["text"] for row in self.rows("pools/questions_zh")}
+        labelled = read_pairs(FOLDER / "pool-labels.txt")
+        return [replace(it, a=texts[it.a], b=texts[it.b]) for it in labelled]
+
+    def _forum_pairs(self) -> Iterator[WrittenPair]:
+        """What a search for duplicates would meet there: rewordings, and the nearest others."""
+        files = sorted((FOLDER / "forums").glob("zh-*.txt"))
+        questions = [it for file in files for block in read_forum(file) for it in block]
+        texts, owners = zip(
+            *((text, number) for number, each in enumerate(questions) for text in each), strict=True
+        )
+        vectors = self.encode(self.multilingual, [*map(self.analyse, texts)])
+        is_same = np.equal.outer(owners, owners)
+        nearest = np.where(is_same, -1, vectors @ vectors.T).argsort(axis=1)[:, -_RIVALS:]
+        rivals = sorted({(min(a, b), max(a, b)) for a, row in enumerate(nearest) for b in row})
+        for one, other in (*np.argwhere(np.triu(is_same, 1)), *rivals):
+            yield WrittenPair(texts[one], texts[other], bool(is_same[one, other]), "forum")
 
     def faqs(self, *, for_mimm: bool) -> list[WrittenFaq]:
         files = sorted((FOLDER / "faqs").glob("*.txt"))
