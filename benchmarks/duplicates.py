@@ -1,6 +1,6 @@
 """Pair precision, recall and F1 of the duplicate groups, beside semhash and plain MinHash LSH.
 
-python -m benchmarks.duplicates DATA [--store LOCATION] [--sets qqp,lcqmc] [--speed N]
+python -m benchmarks.duplicates DATA [--store LOCATION] [--sets qqp,lcqmc]
 
 A set's questions are one collection. "Labelled" counts only the pairs that the set labels. "All"
 counts every pair in a group, against the transitive closure of the positive labels, so a true
@@ -9,7 +9,6 @@ each measure, chosen on the reported set itself; askalike has its defaults.
 """
 
 import re
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,7 +24,6 @@ from semhash import SemHash
 
 from benchmarks.datasets import print_header, print_row, read_rows
 from benchmarks.forums import indexed, parser_for, stored_vectors
-from ingest_plugins.encoder import ENGLISH
 from ingest_plugins.writing import HAN
 from mappings.fields import Floats
 
@@ -153,38 +151,13 @@ def compare(name: str, data: Path, store: str | None) -> None:
             print_row(f"{name}, {len(texts):,}", pairs, method, str(best), *scores[best])
 
 
-def race(size: int, data: Path) -> None:
-    """From raw questions to groups."""
-    from sentence_transformers import SentenceTransformer
-
-    texts = [row["text"] for row in read_rows(data, "pools/questions_en")[:size]]
-
-    def ours() -> None:
-        with indexed("race", [{"question": it} for it in texts], None) as forum:
-            forum.duplicates()
-
-    def theirs() -> None:
-        model = SentenceTransformer(ENGLISH.name, revision=ENGLISH.revision, device="cpu")
-        SemHash.from_records(texts, model=model).self_deduplicate()
-
-    print_header(f"{size:,} questions", "Seconds", "CPU seconds")
-    for name, work in {"askalike": ours, "semhash on sentence-transformers": theirs}.items():
-        wall, cpu = time.perf_counter(), time.process_time()
-        work()
-        print_row(name, round(time.perf_counter() - wall), round(time.process_time() - cpu))
-
-
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--sets", default=",".join(SETS))
-    parser.add_argument("--speed", type=int, metavar="N", help="time N questions instead")
     arguments = parser.parse_args()
-    if arguments.speed:
-        return race(arguments.speed, arguments.data)
     print_header("Set, questions", "Pairs", "Method", "Threshold", "Precision", "Recall", "F1")
     for name in arguments.sets.split(","):
         compare(name, arguments.data, arguments.store)
-    return None
 
 
 if __name__ == "__main__":

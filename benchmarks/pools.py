@@ -1,24 +1,31 @@
-"""Both pools as one collection: a first run, then 1% more. CPU time and peak memory of each step.
+"""Both pools as one collection: a first run, then 1% more. Time and peak memory of each step.
 
-python -m benchmarks.pools DATA [--store LOCATION] [--size N] [--index-only]
+python -m benchmarks.pools DATA [--store LOCATION] [--size N]
+
+With `--store`, a collection that is there already is not indexed again.
 """
 
 import resource
+import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import orjson
+import urllib3
 
 from askalike import Collection
 from benchmarks.datasets import print_header, print_row, read_rows
 from benchmarks.forums import id_of, parser_for
+from benchmarks.processes import timed
+from mappings.batches import sampled
 
 NAME = "pools"
 HELD_BACK_EVERY = 100
+QUERIES = 400
 
 Step = Callable[[Collection], str]
 
@@ -49,6 +56,22 @@ def cluster(forum: Collection, *, first: bool) -> str:
     return f"{len(clusters):,} clusters of {sum(it.size for it in clusters):,} entries"
 
 
+def search(queries: Sequence[str], forum: Collection) -> str:
+    forum.load()
+    times = [timed(partial(forum.search, query)) for query in queries]
+    return f"median {1_000 * statistics.median(times):.1f} ms"
+
+
+def bytes_stored(forum: Collection) -> str:
+    status = forum.status()
+    if "://" in status.store:
+        reply = urllib3.request("GET", f"{status.store}/*{NAME}*/_stats/store").json()
+        size = reply["_all"]["primaries"]["store"]["size_in_bytes"]
+    else:
+        size = sum(it.stat().st_size for it in Path(status.store, NAME).rglob("*"))
+    return f"{size // status.entries:,} bytes a question"
+
+
 def measured(store: str, step: Step) -> tuple[str, float, int]:
     with Collection(NAME, store=store) as forum:
         outcome = step(forum)
@@ -57,33 +80,37 @@ def measured(store: str, step: Step) -> tuple[str, float, int]:
 
 def run(title: str, store: str, step: Step) -> None:
     """In a process of its own, as a command would be."""
+    started = time.perf_counter()
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        outcome, seconds, megabytes = pool.submit(measured, store, step).result()
-    print_row(title, f"{seconds:,.0f}", f"{megabytes:,}", outcome)
+        outcome, cpu, megabytes = pool.submit(measured, store, step).result()
+    print_row(
+        title, f"{time.perf_counter() - started:,.0f}", f"{cpu:,.0f}", f"{megabytes:,}", outcome
+    )
 
 
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--size", type=int, help="only so many questions, half from each pool")
-    parser.add_argument("--index-only", action="store_true", help="stop once the store is made")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         store = arguments.store or folder
         first, later = Path(folder, "first.jsonl"), Path(folder, "later.jsonl")
         held_back = write_files(arguments.data, arguments.size, first, later)
-        print_header("Step", "CPU seconds", "Peak MB", "Outcome")
+        print_header("Step", "Seconds", "CPU seconds", "Peak MB", "Outcome")
         with Collection(NAME, store=store) as forum:
             if is_indexed := forum.exists():
                 forum.delete(held_back)
                 is_indexed = forum.status().entries >= first.read_bytes().count(b"\n")
         if not is_indexed:
             run("index", store, partial(index, first))
-        if not arguments.index_only:
-            run("duplicates", store, partial(duplicates, first=True))
-            run("cluster", store, partial(cluster, first=True))
-            run("index, 1% more", store, partial(index, later))
-            run("duplicates, 1% more", store, partial(duplicates, first=False))
-            run("cluster, 1% more", store, partial(cluster, first=False))
+        queries = [orjson.loads(it)["question"] for it in later.read_bytes().splitlines()]
+        run("size", store, bytes_stored)
+        run("search", store, partial(search, sampled(queries, QUERIES)))
+        run("duplicates", store, partial(duplicates, first=True))
+        run("cluster", store, partial(cluster, first=True))
+        run("index, 1% more", store, partial(index, later))
+        run("duplicates, 1% more", store, partial(duplicates, first=False))
+        run("cluster, 1% more", store, partial(cluster, first=False))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t askalike:0.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t askalike:0.2.0 .
 FROM python:3.11-slim AS build
 RUN python -m venv /opt/askalike
 ENV PATH=/opt/askalike/bin:$PATH

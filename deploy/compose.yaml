@@ -2,7 +2,7 @@
 name: askalike
 
 x-askalike: &askalike
-  image: askalike:0.1.0
+  image: askalike:0.2.0
   build: {context: .., dockerfile: deploy/Dockerfile}
   init: true
   restart: unless-stopped

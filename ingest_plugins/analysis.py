@@ -5,7 +5,6 @@ compiled table, because a word's commonest use is all that the methods here need
 tagger and reader would cost more than the encoder does.
 """
 
-import logging
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +12,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
+
+import orjson
 
 from ingest_plugins.function_words import PRONOUNS, STOP_WORDS
 from ingest_plugins.lexicons import (
@@ -65,6 +66,10 @@ class Word:
             for place, table, number in self.found
             for concept, steps in table.concepts(number).items()
         }
+
+    @cached_property
+    def antonyms(self) -> Sequence[str]:
+        return self.related(Relation.ANTONYMS)
 
     def related(self, relation: Relation) -> list[str]:
         """As terms."""
@@ -130,7 +135,7 @@ class Analyser:
         if not HAN.match(piece):
             return (piece,)
         # The HMM guesses at new words, differently in each sentence, and takes most of the time.
-        words: list[str] = _segmenter(self._resources.cache).lcut(piece, HMM=False)
+        words: list[str] = _segmenter(self._resources).lcut(piece, HMM=False)
         return words
 
     def _look_up(self, text: str) -> Word:
@@ -185,11 +190,18 @@ def _any_of(phrases: Mapping[str, str]) -> re.Pattern[str]:
 
 
 @cache
-def _segmenter(cache_folder: Path) -> Any:
+def _segmenter(resources: Resources) -> Any:
     with warnings.catch_warnings(action="ignore"):
         import jieba
 
-    jieba.setLogLevel(logging.ERROR)
     segmenter = jieba.Tokenizer()
-    segmenter.tmp_dir = str(cache_folder)  # By default it trusts a file in the shared /tmp.
+
+    def compile_into(folder: Path) -> None:
+        counts = segmenter.gen_pfdict(segmenter.get_dict_file())
+        (folder / "counts.json").write_bytes(orjson.dumps(counts))
+
+    # Its own cache is a file in the shared /tmp, and several times slower to load.
+    folder = resources.compiled(f"jieba-{jieba.__version__}", compile_into)
+    segmenter.FREQ, segmenter.total = orjson.loads((folder / "counts.json").read_bytes())
+    segmenter.initialized = True
     return segmenter

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import product
 
 from ingest_plugins.analysis import Analysis, Word
-from ingest_plugins.lexicons import Part, Relation
+from ingest_plugins.lexicons import Part
 from rescorer.numbers import Numbers, numbers_of
 from rescorer.opposites import OPPOSITE_CHARACTERS, Poles, poles_of
 from rescorer.roles import swapped_roles
@@ -234,9 +234,8 @@ def _negates(word: Word, other: Word) -> bool:
 
 def _antonyms(first: Sequence[Word], second: Sequence[Word]) -> str | None:
     for word in first:
-        antonyms = word.related(Relation.ANTONYMS)
         for other in second:
-            listed = other.term in antonyms or word.term in other.related(Relation.ANTONYMS)
+            listed = other.term in word.antonyms or word.term in other.antonyms
             if listed or _negates(word, other) or _negates(other, word):
                 return f"{word.text} is the opposite of {other.text}"
     return None

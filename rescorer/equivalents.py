@@ -7,7 +7,7 @@ of the way, any difference that remains is more likely to matter.
 import re
 from collections.abc import Iterator, Sequence
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
 
 from ingest_plugins.analysis import Analysis, Word
 from ingest_plugins.lexicons import Part
@@ -66,30 +66,36 @@ def _only_in(text: Analysis, other: Analysis) -> list[Word]:
 
 def _abbreviations(words: Sequence[Word], other: Analysis) -> Iterator[tuple[str, str]]:
     others = other.words[:_MOST_WORDS]
+    initials = "".join(
+        [it.text[0] if not it.is_stop or it.text in _SMALL_WORDS else " " for it in others]
+    )
     for word in words:
         short = word.text
-        if word.is_chinese:  # 工行 for 工商银行, but not 中国 for 中国银行.
-            pattern = re.compile(".*".join(short))
-            longer = (it.text for it in others if len(it.text) >= len(short) + 2 >= 4)
-            yield from ((short, it) for it in longer if pattern.match(it) and short not in it)
-        elif 2 <= len(short) <= 5 and (not word.found or len(short) > 2):
-            for run in (others[start : start + len(short)] for start in range(len(others))):
-                is_name = all(not it.is_stop or it.text in _SMALL_WORDS for it in run)
-                if is_name and "".join(it.text[0] for it in run) == short:
-                    yield short, " ".join(it.text for it in run)
+        if word.is_chinese:
+            yield from ((short, it.text) for it in others if _is_shortened(it.text, short))
+        elif 2 + bool(word.found) <= len(short) <= 5 and (start := initials.find(short)) >= 0:
+            yield short, " ".join(it.text for it in others[start : start + len(short)])
+
+
+def _is_shortened(long: str, short: str) -> bool:
+    """工行 for 工商银行, but not 中国 for 中国银行."""
+    is_apt = len(long) >= len(short) + 2 >= 4 and long[0] == short[0] and short not in long
+    return is_apt and LCSseq.similarity(long, short) == len(short)
 
 
 def _synonyms(first: Sequence[Word], second: Sequence[Word]) -> Iterator[tuple[str, str]]:
     """Two names for one thing, such as aubergine and eggplant."""
-
-    def senses(word: Word) -> set[int]:
-        own = {concept for concept, steps in word.concepts.items() if steps == 0}
-        return own if word.part is Part.NOUN and len(own) <= _MOST_SENSES else set()
-
-    others = [(word, senses(word)) for word in second]
+    others = [(word, _few_senses(word)) for word in second]
     for word in first:
-        own = senses(word)
+        own = _few_senses(word)
         yield from ((word.text, other.text) for other, theirs in others if own & theirs)
+
+
+def _few_senses(word: Word) -> set[int]:
+    if word.part is not Part.NOUN:
+        return set()
+    senses = {concept for concept, steps in word.concepts.items() if steps == 0}
+    return senses if len(senses) <= _MOST_SENSES else set()
 
 
 def _without_homophones(first: Analysis, second: Analysis) -> tuple[str, str]:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from operator import mul
 
-import numpy as np
 from rapidfuzz.distance import Indel, LCSseq
 
 from ingest_plugins.analysis import Word
@@ -80,7 +80,7 @@ def _side(
         math.log1p(sum(word.part is Part.VERB for word in left_over)),
         any(map(own.is_name, left_over)),
         max(distances, default=0),
-        math.log1p(max(float(np.dot(rarities, distances)), 0)),
+        math.log1p(max(sum(map(mul, rarities, distances)), 0)),
         len(letters - set(other.squeezed)) / max(len(letters), 1),
         bool(own.numbers.values.keys() - other.numbers.values.keys()),
         math.log1p(len(stops[0] - stops[1])),

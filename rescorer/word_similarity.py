@@ -1,7 +1,6 @@
 """How alike two words are, by their spelling and by the lexicons."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
@@ -15,15 +14,16 @@ _MISSPELT = 0.9
 SYNONYMOUS = _ALPHA / (_ALPHA + _SYNONYM_DISTANCE)
 
 
-@lru_cache(100_000)
 def lexicon_similarity(first: Word, second: Word) -> float:
     """α / (α + d) for the nearest two senses, d steps apart; 0 if no lexicon relates them."""
     if first.term == second.term:
         return 1.0
-    if first.concepts.keys().isdisjoint(second.concepts.keys()):
-        return _MISSPELT if is_misspelling(first, second) else 0.0
-    shared = first.concepts.keys() & second.concepts.keys()
-    distance = min(first.concepts[concept] + second.concepts[concept] for concept in shared)
+    one, other = first.concepts, second.concepts
+    if one.keys().isdisjoint(other.keys()):
+        return (
+            _MISSPELT if first.text[0] == second.text[0] and is_misspelling(first, second) else 0.0
+        )
+    distance = min([one[concept] + other[concept] for concept in one.keys() & other.keys()])
     return _ALPHA / (_ALPHA + max(distance, _SYNONYM_DISTANCE))
 
 
@@ -32,7 +32,6 @@ def is_misspelling(first: Word, second: Word) -> bool:
     return (
         (not first.found or not second.found)
         and len(first.text) + len(second.text) > 8
-        and first.text[0] == second.text[0]
         and OSA.distance(first.text, second.text, score_cutoff=1) == 1
         and (first.text + second.text).isalpha()
     )

@@ -27,6 +27,7 @@ class WordVectors:
         self._units = marisa_trie.Trie().frombytes(arrays["units"].tobytes())
         self.rows_of = lru_cache(_CACHED_WORDS)(self._find_rows)
         self.vector_of = lru_cache(_CACHED_WORDS)(self._average)
+        self._direction_of = lru_cache(_CACHED_WORDS)(lambda word: unit(self.vector_of(word)))
         self.rarity = lru_cache(_CACHED_WORDS)(self._rarity)
 
     @classmethod
@@ -59,7 +60,7 @@ class WordVectors:
 
     def directions(self, words: Sequence[Word]) -> Floats:
         """Unit vectors, [words, dimensions]."""
-        return unit(np.array([self.vector_of(word) for word in words]))
+        return np.array([*map(self._direction_of, words)])
 
     def is_familiar(self, word: Word) -> bool:
         """Seen too often to be a slip."""
@@ -67,7 +68,7 @@ class WordVectors:
 
     def _rarity(self, word: Word) -> float:
         """Among public questions: near 0 for the commonest word, 1 for one never seen."""
-        return float(self.arrays["rarities"][self.rows_of(word)].max())
+        return float(max(self.arrays["rarities"][row] for row in self.rows_of(word)))
 
     def _find_rows(self, word: Word) -> Sequence[int]:
         rows = [self._units[unit] for unit in units_of(word) if unit in self._units]

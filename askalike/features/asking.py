@@ -4,18 +4,22 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
+from heapq import nlargest
+from itertools import chain
 from typing import Any
+
+import numpy as np
 
 from askalike.features.core import Core, StaleError
 from askalike.features.searching import checked_question
 from askalike.stages import Stages
 from indexer.retrieval import Request
+from ingest_plugins.embedding import EMBEDDING
 from mappings import limits
 from mappings.errors import InputError
-from mappings.fields import Value
+from mappings.fields import Floats, Value, unit
 from mappings.filters import Filter
 from mappings.memberships import clauses_at
-from mappings.store import Indexed
 
 _COMPARED_PHRASINGS = 3  # Of an entry: those nearest to the question.
 
@@ -68,20 +72,23 @@ def _alike(question: str, filter: Filter | None, depth: int, stages: Stages) -> 
     if shortlist.manifest_version != stages.version:
         raise StaleError
     found = [candidate.indexed for candidate in shortlist.candidates]
-    phrasings = [_nearest(it, query.values.get("embedding")) for it in found]
-    pairs = [(question, text) for texts in phrasings for text in texts]
-    comparisons = iter(stages.comparer.compare(pairs))
+    nothing = np.zeros(stages.encoder.dimensions, np.int8)
+
+    def vector(values: Mapping[str, Value]) -> Floats:
+        return unit(np.asarray(values.get(EMBEDDING, nothing)))
+
+    draft = vector(query.values)
+    nearest = [
+        nlargest(_COMPARED_PHRASINGS, it.documents, key=lambda it: float(vector(it.values) @ draft))
+        for it in found
+    ]
+    documents = [*chain(*nearest)]
+    pairs = [(question, it.text) for it in documents]
+    known = np.array([(draft, vector(it.values)) for it in documents])
+    comparisons = iter(stages.comparer.compare(pairs, known))
     likenesses = []
-    for entry, texts in zip((it.entry for it in found), phrasings, strict=True):
-        best = max((next(comparisons) for _ in texts), key=lambda it: it.score)
+    for entry, own in zip((it.entry for it in found), nearest, strict=True):
+        best = max((next(comparisons) for _ in own), key=lambda it: it.score)
         about = entry.id, entry.question, entry.answer, deepcopy(entry.metadata)
         likenesses.append(Likeness(*about, best.b, best.score, best.duplicate, best.reasons))
     return likenesses
-
-
-def _nearest(indexed: Indexed, vector: Value | None) -> list[str]:
-    def cosine(own: Any) -> float:
-        return 0.0 if own is None or vector is None else float(own @ vector)
-
-    documents = sorted(indexed.documents, key=lambda it: -cosine(it.values.get("embedding")))
-    return [document.text for document in documents[:_COMPARED_PHRASINGS]]

@@ -1,7 +1,6 @@
 """What a host needs, gathered beforehand for one that has no internet."""
 
 import os
-import stat
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -55,9 +54,6 @@ class Downloading(Core):
             lexicons.add(name)
         self.progress.begin("Preparing jieba's tables")
         Analyser(resources, {}).analyse("修改密码")
-        for file in resources.cache.glob("jieba*.cache"):
-            if not file.stat().st_mode & stat.S_IROTH:  # jieba keeps it from other users.
-                file.chmod(0o644)
         return Downloaded(
             str(resources.cache.absolute()), [it.name for it in pins], sorted(lexicons)
         )

@@ -41,7 +41,7 @@ class Usual:
         self._reranker = CrossEncoder(RERANKER, device="cpu")
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        return self.encoder.encode(list(texts), batch_size=64)
+        return self.encoder.encode(list(texts), batch_size=32)  # The fastest of 32, 64 and 128.
 
     def rerank(self, query: str, texts: Sequence[str]) -> Floats:
         return self._reranker.predict([(query, text) for text in texts])
@@ -110,11 +110,15 @@ class Peer:
             self.store.write_documents(_GENERATION, batch)
         self.store.refresh()
 
-    def search(self, query: str) -> int:
-        """The row of the best text."""
+    def nearest(self, query: str) -> list[int]:
+        """The rows of the texts nearest by vector."""
         probe = Probe(_FIELD, quantise(self.models.encode([query]))[0])
         (found,) = self.store.retrieve(_GENERATION, [probe], (), RERANKED).rankings
-        rows = [int(match.entry_id) for match in found]
+        return [int(match.entry_id) for match in found]
+
+    def search(self, query: str) -> int:
+        """The row of the best text."""
+        rows = self.nearest(query)
         return rows[self.models.rerank(query, [self._texts[row] for row in rows]).argmax()]
 
 

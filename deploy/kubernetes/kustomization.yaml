@@ -4,4 +4,4 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [settings.yaml, service.yaml, workers.yaml, valkey.yaml]
 images:
-  - {name: askalike, newName: askalike, newTag: 0.1.0}  # Where you pushed the image.
+  - {name: askalike, newName: askalike, newTag: 0.2.0}  # Where you pushed the image.

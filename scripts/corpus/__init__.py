@@ -1,4 +1,4 @@
-"""Model-written, model-labelled FAQs question pairs and forums, and the readers of their formats."""
+"""Model-written, model-labelled FAQs, question pairs and forums, and their readers."""
 
 from dataclasses import dataclass
 from pathlib import Path

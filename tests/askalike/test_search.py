@@ -122,3 +122,11 @@ def test_a_mistaken_search_is_refused_with_its_cause(embedded):
             embedded.search(query, **options)
     with pytest.raises(InputError, match="takes a list of queries"):
         embedded.search_many("card")
+
+
+def test_a_draft_is_compared_with_the_nearest_of_many_phrasings(embedded):
+    phrasings = [entry["question"] for entry in entries(60)]
+    embedded.add([{"id": "all", "questions": phrasings}])
+    for phrasing in phrasings[::7]:
+        (hit,) = embedded.asked(phrasing.replace("How do", "How can")).hits
+        assert (hit.phrasing, hit.duplicate) == (phrasing, True)
