@@ -8,6 +8,7 @@ from safetensors.numpy import load_file
 
 from ingest_plugins.analysis import Analyser
 from ingest_plugins.encoder import Encoder
+from ingest_plugins.runtime import one_blas_thread
 from mappings.fields import Floats
 from rescorer.contrasts import Difference, Kind, Traits
 from rescorer.evidence import Examiner, Texts
@@ -39,6 +40,7 @@ class Comparer:
         self._head, self._encoder = head, encoder
         self.evidence = Examiner(matcher, analyser, encoder, scale).evidence
 
+    @one_blas_thread
     def compare(self, pairs: Sequence[Texts], vectors: Floats | None = None) -> list[Comparison]:
         """Stored `vectors`, [pairs, 2, dimensions], spare the encoder; zeros stand for none."""
         if not pairs:

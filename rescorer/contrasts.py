@@ -30,7 +30,7 @@ _CHINESE_NEGATOR = re.compile(
 )
 _NEGATIVE_PREFIX = re.compile(r"un|dis|de|in|im|il|ir|non")
 _QUESTIONS = {
-    kind: re.compile(pattern, re.IGNORECASE)
+    kind: re.compile(pattern)
     for kind, pattern in {
         "how long": r"\bhow (?:long|soon|quickly|fast)\b|多久|多长时间|几天|多少天|多少时间",
         "how much": r"\bhow (?:much|many|often)\b"
@@ -80,6 +80,8 @@ class Traits:
     @cached_property
     def negations(self) -> int:
         english = sum(word.term in _NEGATORS for word in self.text.words)
+        if not english and self.text.text.isascii():
+            return 0
         plain = _EITHER_WAY.sub("", self.text.text)
         if english and plain != self.text.text:
             english -= 1
@@ -88,7 +90,7 @@ class Traits:
     @cached_property
     def questions(self) -> list[str]:
         """What it asks. The "how" of "how long" is not a question of its own."""
-        kinds, rest = [], self.text.text
+        kinds, rest = [], self.text.text.lower()
         for kind, pattern in _QUESTIONS.items():
             rest, count = pattern.subn(" ", rest)
             kinds += [kind] if count else []
@@ -104,6 +106,10 @@ class Traits:
     def squeezed(self) -> str:
         """Without spaces or marks, to find a word that is cut differently here."""
         return "".join(word.text for word in self.text.words)
+
+    @cached_property
+    def letters(self) -> frozenset[str]:
+        return frozenset(self.squeezed)
 
     @cached_property
     def symbols(self) -> list[str]:
@@ -184,10 +190,7 @@ def opposites_in(first: Traits, second: Traits) -> str | None:
 
 def _opposite_characters(first: Traits, second: Traits) -> str | None:
     """Single characters mean too many things to count unless little else differs."""
-    one, other = (
-        set(first.squeezed) - set(second.squeezed),
-        set(second.squeezed) - set(first.squeezed),
-    )
+    one, other = first.letters - second.letters, second.letters - first.letters
     if len(one) + len(other) <= 4:
         for pair in product(sorted(one), sorted(other)):
             if frozenset(pair) in OPPOSITE_CHARACTERS:

@@ -1,10 +1,13 @@
 """Everything that the comparer's head weighs, for a batch of pairs."""
 
+import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from ingest_plugins.analysis import Analyser, Analysis
@@ -37,6 +40,7 @@ FEATURES = tuple(f"{measure}, {setting}" for setting in SETTINGS for measure in 
 Texts = tuple[str, str]
 
 _CACHED_TEXTS = 20_000
+_FEW_PAIRS = 64
 _FAR, _RARE, _DISJOINT = 0.55, 0.7, 0.75
 _LIKENESS = PAIR_FEATURES.index("character likeness")
 _ACROSS_LANGUAGES = np.isin(
@@ -53,7 +57,7 @@ class Evidence:
     features: Floats
     """[pairs, `FEATURES`]"""
     are_far: NDArray[np.bool_]
-    """The head, being linear, could add small things up to a duplicate where it plainly is none."""
+    """The head could add small things up to a duplicate where it plainly is none."""
 
 
 class Examiner:
@@ -63,6 +67,8 @@ class Examiner:
         self._matcher, self._encoder, self._scale = matcher, encoder, scale
         self._prepare = lru_cache(_CACHED_TEXTS)(analyser.prepare)
         self._traits = lru_cache(_CACHED_TEXTS)(lambda text: Traits(analyser.split(text)))
+        self._encoded: LRUCache[str, Floats] = LRUCache(_CACHED_TEXTS)
+        self._remembering = threading.Lock()
 
     def evidence(self, pairs: Sequence[Texts], vectors: Floats | None = None) -> Evidence:
         """Stored `vectors`, [pairs, 2, dimensions], spare the encoder; zeros stand for none."""
@@ -71,13 +77,23 @@ class Examiner:
         cores = [self._cores(*pair) for pair in whole]
         traits = [(self._traits(a), self._traits(b)) for a, b in cores]
         texts = [(a.text, b.text) for a, b in traits]
-        differences = [difference(*pair) for pair in traits]
-        plain = np.array(
-            [pair_features(*pair, it, words) for pair, it in zip(traits, differences, strict=True)],
-            np.float32,
-        )
 
-        vectors = self._vectors(whole, cores, vectors)
+        def by_models() -> tuple[Floats, Floats]:
+            return self._vectors(whole, cores, vectors), self._matcher.logits(texts)
+
+        # The models run outside the interpreter lock, so in a large batch the words need not wait.
+        with ThreadPoolExecutor(1) as pool:
+            models = pool.submit(by_models).result if len(pairs) > _FEW_PAIRS else by_models
+            differences = [difference(*pair) for pair in traits]
+            plain = np.array(
+                [
+                    pair_features(*pair, it, words)
+                    for pair, it in zip(traits, differences, strict=True)
+                ],
+                np.float32,
+            )
+            vectors, by_mimm = models()
+
         first, second = np.array([[is_chinese(text) for text in pair] for pair in texts]).T
         chinese, crossed = first & second, first != second
         is_read = vectors[:, 0].any(axis=1) & vectors[:, 1].any(axis=1)
@@ -93,7 +109,7 @@ class Examiner:
         by_vectors = -2.5 * distances - 4  # A rough stand-in, where there is no impression.
         if self._encoder.pin.revision == ENGLISH.revision:
             by_vectors = np.where(is_read, impressions.of_vectors(vectors), by_vectors)
-        logits = np.column_stack([self._matcher.logits(texts), by_vectors]).clip(-6, 6)
+        logits = np.column_stack([by_mimm, by_vectors]).clip(-6, 6)
         measures = np.column_stack(
             [logits[:, :2], cosines, distances, logits[:, 2], np.ones_like(cosines), plain]
         )
@@ -130,8 +146,13 @@ class Examiner:
             for side, text in enumerate(pair)
             if text != whole[place][side] or not vectors[place, side].any()
         }
-        readable = [it for it in dict.fromkeys(lacking.values()) if is_readable(it, self._encoder)]
-        encoded = dict(zip(readable, self._encoder.encode(readable), strict=True))
+        with self._remembering:
+            encoded = {it: self._encoded[it] for it in lacking.values() if it in self._encoded}
+        new = (it for it in dict.fromkeys(lacking.values()) if it not in encoded)
+        readable = [it for it in new if is_readable(it, self._encoder)]
+        encoded |= zip(readable, map(np.copy, self._encoder.encode(readable)), strict=True)
+        with self._remembering:
+            self._encoded.update(encoded)
         for slot, text in lacking.items():
             vectors[slot] = encoded.get(text, 0)
         return vectors
@@ -148,5 +169,5 @@ def _are_far(measures: Floats, chinese: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def mean_word_vectors(pairs: Sequence[tuple[Analysis, Analysis]], words: WordVectors) -> Floats:
     nothing = np.zeros(words.dimensions, np.float32)
-    sums = [sum(map(words.vector_of, (a.words + b.words)[:80]), nothing) for a, b in pairs]
-    return unit(np.array(sums))
+    vectors = ([nothing, *map(words.vector_of, (a.words + b.words)[:80])] for a, b in pairs)
+    return unit(np.array([np.add.reduce(it) for it in vectors]))

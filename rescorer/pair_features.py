@@ -70,7 +70,6 @@ def _side(
         cosines = vectors.directions(left_over) @ vectors.directions(other.content).T
         distances = (1 - cosines.max(axis=1)).tolist()
     stops = [{it.text for it in side.text.words if it.is_stop} for side in (own, other)]
-    letters = set(own.squeezed)
     return [
         math.log1p(len(own.text.words)),
         math.log1p(len(left_over)),
@@ -81,7 +80,7 @@ def _side(
         any(map(own.is_name, left_over)),
         max(distances, default=0),
         math.log1p(max(sum(map(mul, rarities, distances)), 0)),
-        len(letters - set(other.squeezed)) / max(len(letters), 1),
+        len(own.letters - other.letters) / max(len(own.letters), 1),
         bool(own.numbers.values.keys() - other.numbers.values.keys()),
         math.log1p(len(stops[0] - stops[1])),
     ]

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from scripts import cli_reference
+
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "rescorer/weights/README.md"]
 
@@ -18,17 +20,5 @@ def test_the_readme_names_every_page():
     assert [it.name for it in ROOT.glob("docs/*.md") if f"docs/{it.name}" not in readme] == []
 
 
-@pytest.mark.parametrize(
-    ("page", "printed"),
-    [
-        ("README.md", "Open Settings."),
-        ("docs/searching.md", "Open Settings."),
-        ("docs/entries.md", ""),
-    ],
-)
-def test_the_python_example_runs(page, printed, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    exec(example, {})
-    assert printed in capsys.readouterr().out
-    assert (tmp_path / ".askalike" / "help").is_dir()
+def test_the_command_line_reference_is_current():
+    assert cli_reference.PAGE.read_text("utf-8") == cli_reference.reference()

@@ -18,7 +18,7 @@ from mappings.progress import Progress
 Apart = Mapping[int, Collection[int]]
 """For an entry, those that a moderator said are not the same."""
 
-_BATCH = 2_048
+_BATCH = 8_192
 _WITNESSES = 3
 # Among many pairs the scorer doubts some by chance, so the worst of many need not reach the whole
 # threshold. Chosen on QQP's train split.

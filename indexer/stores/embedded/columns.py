@@ -10,7 +10,7 @@ import numkong
 import numpy as np
 from numpy.typing import NDArray
 
-from mappings.fields import Field, Kind, Terms, Vector
+from mappings.fields import Field, Floats, Kind, Terms, Vector
 
 Column = Mapping[str, NDArray[Any]]
 """Always has `groups`: for each of its rows, the group of that document."""
@@ -18,10 +18,13 @@ Mask = NDArray[np.bool_]
 Scored = tuple[NDArray[Any], NDArray[Any]]
 """Groups, and a score for each. A group comes once for each of its documents."""
 
-_EXACT_BYTES = 24_000_000  # Scanned in about 2 ms. Beyond, sign bits draw up a shortlist.
-_FEWEST_SIGN_BITS = 128
+_EXACT_ROWS = 60_000  # In a longer column, rough scores draw up a shortlist.
+_FEWEST_ROUGH_ROWS = 10_000  # Of those that a filter allows.
+_FEWEST_SIGN_BITS, _WORD_BITS = 128, 64  # faiss counts bits by whole words.
+_LEAST_RISE = 2
 _SHORTLIST = 1_500  # Misses next to nothing at 200,000 questions: see `benchmarks.recall`.
 _SAMPLE_STRIDE = 16
+_SORTING_COST = 20  # Of one posting, in rows of a table with a total for every document.
 _BUILD_ROWS = 20_000
 _K1, _B = 1.2, 0.75  # Lucene's.
 
@@ -35,14 +38,15 @@ def nearest_vectors(column: Column, query: Vector, allowed: Mask | None, wanted:
     vectors, groups, scales = column["vectors"], column["groups"], column["scales"]
     rows = None if allowed is None else np.flatnonzero(allowed[groups])
     count = len(groups) if rows is None else len(rows)
-    if "signs" in column and count * len(query) > _EXACT_BYTES:
-        signs = np.packbits(query / np.linalg.norm(query.astype(np.float32)) > column["centre"])
-        closeness = -_against(signs, column["signs"], "hamming", dtype="uint1")
-        shortlist = best_rows(closeness if rows is None else closeness[rows], _SHORTLIST + wanted)
+    if (rough := _roughly(column, query, count)) is not None:
+        shortlist = best_rows(rough if rows is None else rough[rows], _SHORTLIST + wanted)
         rows = shortlist if rows is None else rows[shortlist]
     if rows is not None:
         vectors, groups, scales = vectors[rows], groups[rows], scales[rows]
-    return groups, _against(query, vectors, "dot") * scales
+    dots = np.empty((len(vectors), 1), np.float32)
+    if len(vectors):
+        numkong.cdist(np.ascontiguousarray(vectors), query[None], "dot", out=dots)
+    return groups, dots[:, 0] * scales
 
 
 def best_postings(columns: Sequence[Column], query: Terms, kind: Kind) -> list[Scored]:
@@ -59,17 +63,19 @@ def best_postings(columns: Sequence[Column], query: Terms, kind: Kind) -> list[S
 
     scored = []
     for column, (starts, ends) in zip(columns, spans, strict=True):
-        sizes = ends - starts
-        places = np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
-        rows, weights = column["rows"][places], None
-        if kind is Kind.TOKENS:
-            counts = column["counts"][places]
-            damping = (
-                _K1 * (1 - _B + _B / mean_length * column["lengths"][rows]) if len(rows) else 1
-            )
-            weights = np.repeat(rarities, sizes) * counts / (counts + damping)
-        distinct, inverse = np.unique(rows, return_inverse=True)
-        scored.append((column["groups"][distinct], np.bincount(inverse, weights)))
+        lists = [slice(0), *map(slice, starts.tolist(), ends.tolist())]
+        rows, weights = np.concatenate([column["rows"][it] for it in lists], dtype=np.intp), None
+        if kind is Kind.TOKENS and len(rows):
+            counts = np.concatenate([column["counts"][it] for it in lists])
+            damping = _K1 * (1 - _B + _B / mean_length * column["lengths"][rows])
+            weights = np.repeat(rarities, ends - starts) * counts / (counts + damping)
+        if len(rows) * _SORTING_COST < len(column["groups"]):
+            distinct, inverse = np.unique(rows, return_inverse=True)
+            totals = np.bincount(inverse, weights)
+        else:
+            totals = np.bincount(rows, weights)
+            totals = totals[distinct := np.flatnonzero(totals > 0)]
+        scored.append((column["groups"][distinct], totals))
     return scored
 
 
@@ -85,11 +91,32 @@ def best_rows(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
     return rows[np.argsort(-scores[rows], kind="stable")[:count]]
 
 
-def _against(query: NDArray[Any], rows: NDArray[Any], metric: str, **options: str) -> NDArray[Any]:
-    scores = np.empty((len(rows), 1), np.float32)
-    if len(rows):
-        numkong.cdist(rows, query[None], metric, out=scores, **options)
-    return scores[:, 0]
+def _roughly(column: Column, query: Vector, allowed: int) -> NDArray[Any] | None:
+    """A quick score for every row, to draw up a shortlist by. None where that would not pay."""
+    if allowed < _FEWEST_ROUGH_ROWS:
+        return None
+    if "sums" in column:
+        return _by_peaks(column, query)
+    return _by_signs(column, query) if "signs" in column and not len(query) % _WORD_BITS else None
+
+
+def _by_signs(column: Column, query: Vector) -> NDArray[np.int32]:
+    import faiss
+
+    own = np.packbits(query / np.linalg.norm(query.astype(np.float32)) > column["centre"])
+    signs, distances = column["signs"], np.empty(len(column["signs"]), np.int32)
+    faiss.hammings(*map(faiss.swig_ptr, (own, signs)), 1, *signs.shape, faiss.swig_ptr(distances))
+    return -distances
+
+
+def _by_peaks(column: Column, query: Vector) -> Floats:
+    """A vector of topics is level but for a few peaks, and only their dimensions need be read."""
+    level = np.float32(np.median(query))
+    rises, scores = query - level, column["sums"] * level
+    for place in np.flatnonzero(np.abs(rises) > _LEAST_RISE):
+        scores += column["vectors"][:, place] * rises[place]
+    scores *= column["scales"]
+    return np.asarray(scores)
 
 
 def _vectors(field: Field, rows: Iterable[tuple[int, bytes]]) -> Column:
@@ -100,7 +127,12 @@ def _vectors(field: Field, rows: Iterable[tuple[int, bytes]]) -> Column:
     vectors = np.frombuffer(data, np.int8).reshape(len(groups), field.dimensions)
     lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.int32), dtype=np.float32)
     column = {"groups": np.array(groups), "vectors": vectors, "scales": 1 / lengths}
-    if vectors.nbytes > _EXACT_BYTES and field.dimensions >= _FEWEST_SIGN_BITS:
+    if len(vectors) <= _EXACT_ROWS:
+        return column
+    if field.dimensions < _FEWEST_SIGN_BITS:
+        sums = vectors.sum(axis=1, dtype=np.float32)
+        column |= {"vectors": np.asfortranarray(vectors), "sums": sums}
+    elif not field.dimensions % _WORD_BITS:
         stride = len(vectors) // _BUILD_ROWS + 1
         centre = (vectors[::stride] / lengths[::stride, None]).mean(axis=0)
         blocks = [
