@@ -13,7 +13,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "cli.md"
 _OPENING = """# The command line
 
 Results go to standard output, and progress and notes to standard error. A mistake gets one line and
-a non-zero exit. This page is made from each command's `--help`, by `python -m scripts.cli_reference`.
+a non-zero exit. `python -m scripts.cli_reference` makes this page from the commands' own help.
 """
 _EVERYWHERE = {"store", "collection"}
 
