@@ -1,11 +1,13 @@
 """Groups of entries that ask the same thing, and moderators' rulings on them."""
 
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from askalike.features.core import Core
+from askalike.settings import Settings
 from askalike.stages import COMPARER, COMPARERS_MIMM, Stages
 from indexer.decisions import write_decision
 from indexer.grouping.results import DuplicateGroup, DuplicatePair, Page
@@ -29,10 +31,11 @@ class Deduplicating(Core):
         from indexer.grouping.duplicate_runs import find_duplicates
 
         stages = self._stages()
-        method = _method(stages, self._duplicates.threshold() if threshold is None else threshold)
-        return find_duplicates(
-            self._catalog, stages.manifest.active, method, self.progress, full=full
-        )
+        threshold = self._duplicates.threshold() if threshold is None else threshold
+        with _method(stages, self.settings, threshold) as method:
+            return find_duplicates(
+                self._catalog, stages.manifest.active, method, self.progress, full=full
+            )
 
     def duplicates_in(self, other: Core, *, threshold: float | None = None) -> list[DuplicatePair]:
         """Each entry that another collection already has, as `a`, with its match there as `b`."""
@@ -42,8 +45,10 @@ class Deduplicating(Core):
             raise InputError(f"{self.name!r} cannot be matched against itself; name another")
         self._catalog.read()
         stages = other._stages()
-        method, generation = _method(stages, threshold), stages.manifest.active
-        return match_collections(self._catalog, other._catalog, generation, method, self.progress)
+        with _method(stages, other.settings, threshold) as method:
+            return match_collections(
+                self._catalog, other._catalog, stages.manifest.active, method, self.progress
+            )
 
     def stored_duplicates(self, *, offset: int = 0, limit: int = 50) -> Page[DuplicateGroup]:
         """The groups of the last run."""
@@ -88,15 +93,16 @@ def check_threshold(threshold: float | None) -> None:
         raise InputError(f"the threshold is {threshold}; it must be above 0 and at most 1")
 
 
-def _method(stages: Stages, threshold: float | None) -> "Method":
+@contextmanager
+def _method(stages: Stages, settings: Settings, threshold: float | None) -> Iterator["Method"]:
     from importlib.metadata import version
 
+    from askalike.parallel_comparer import ParallelComparer
     from indexer.grouping.duplicate_runs import THRESHOLD, Method
 
     check_threshold(threshold)
     recipe, models = stages.manifest.active.recipe, stages.manifest.models
     trained = models.get(COMPARER), models.get(COMPARERS_MIMM)
     identity = digest_of(version("askalike"), recipe.encoder_revision, recipe.synonyms, trained)
-    return Method(
-        stages.comparer, partial(stages.scale, chinese=False), identity, threshold or THRESHOLD
-    )
+    with closing(ParallelComparer(stages, settings)) as scorer:
+        yield Method(scorer, partial(stages.scale, chinese=False), identity, threshold or THRESHOLD)

@@ -36,9 +36,7 @@ class Scored(Protocol):
 
 
 class Scorer(Protocol):
-    def compare(
-        self, pairs: Sequence[tuple[str, str]], vectors: Floats | None = None
-    ) -> Sequence[Scored]:
+    def compare(self, pairs: Sequence[tuple[str, str]], vectors: Floats) -> Sequence[Scored]:
         """The probability that each asks the same thing. `vectors` is [pairs, 2, dimensions]."""
 
 
