@@ -105,3 +105,15 @@ def test_a_key_reaches_neither_other_collections_nor_queries_that_it_should_not(
         assert client.post(f"{base}/duplicates/match", json={"against": "other"}).status_code == 403
         assert client.get(f"{base}/gaps", headers=bearer("reader")).status_code == 403
         assert client.get(f"{base}/clusters", headers=bearer("reader")).status_code == 200
+
+
+def test_matches_are_shown_only_to_a_key_that_opens_both_collections(tmp_path):
+    keys = [{"key": "all", "access": "write"}, {"key": "own", "collections": ["help"]}]
+    with client_of(tmp_path, key="all", keys=keys) as client:
+        filled(client, base := "/v1/collections/help", FAQ)
+        filled(client, "/v1/collections/other", FAQ)
+        job = ended(client, client.post(f"{base}/duplicates/match", json={"against": "other"}))
+        assert job["result"]["matches"]
+        alone = client.get(f"{base}/jobs/{job['id']}", headers=bearer("own")).json()
+        assert alone == job | {"result": {}}
+        assert alone in client.get(f"{base}/jobs", headers=bearer("own")).json()["jobs"]

@@ -2,20 +2,22 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Query, Request, Response
 from pydantic import Field
 
-from askalike.jobs.journal import Job
+from askalike.jobs.journal import Job, Journal
 from askalike.jobs.kinds import summary_of
 from askalike.service import limits
 from askalike.service.bodies import Body, parse_json, read_body
+from askalike.service.keys import Grant
 from askalike.service.replies import Reply, accepted
 from askalike.service.routing import (
     STARTS_A_JOB,
+    Caller,
     Creatable,
     ReadableName,
     TheService,
@@ -147,16 +149,28 @@ def preview_file(collection: Creatable, options: Options, upload: Upload) -> Res
 
 @router.get("/jobs", response_model=Jobs)
 def list_jobs(
-    name: ReadableName, service: TheService, limit: Annotated[int, Query(ge=1, le=100)] = 20
+    name: ReadableName,
+    caller: Caller,
+    service: TheService,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
 ) -> Response:
     """The collection's latest jobs, newest first."""
     journal, jobs = service.backlog.journal(name), []
     for job_id in journal.job_ids()[:limit]:
         with suppress(NotFoundError):
-            jobs.append(journal.job(job_id))
+            jobs.append(_as_seen_by(caller, journal, job_id))
     return Reply(Jobs(jobs))
 
 
 @router.get("/jobs/{id}", response_model=Job)
-def get_job(name: ReadableName, id: str, service: TheService) -> Response:
-    return Reply(service.backlog.journal(name).job(id))
+def get_job(name: ReadableName, id: str, caller: Caller, service: TheService) -> Response:
+    return Reply(_as_seen_by(caller, service.backlog.journal(name), id))
+
+
+def _as_seen_by(caller: Grant, journal: Journal, job_id: str) -> Job:
+    """A match's result names entries of another collection, which the key may not open."""
+    job = journal.job(job_id)
+    if job.kind != "match":
+        return job
+    order = journal.order(job_id)
+    return job if order and caller.covers(order.arguments["against"]) else replace(job, result={})
