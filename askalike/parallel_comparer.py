@@ -18,7 +18,7 @@ from indexer.catalog import Catalog, Published
 from indexer.stores import open_store
 from ingest_plugins.runtime import cores
 from mappings.fields import Floats
-from rescorer.comparer import Comparison
+from rescorer.comparer import Score
 from rescorer.evidence import Texts
 
 _PAIRS_ALONE = 10_000  # About as long as a helper takes to earn back its start.
@@ -35,7 +35,7 @@ class ParallelComparer:
         self._helpers: list[_Helper] = []
         self._compared = 0
 
-    def compare(self, pairs: Sequence[Texts], vectors: Floats) -> list[Comparison]:
+    def scores(self, pairs: Sequence[Texts], vectors: Floats) -> list[Score]:
         if self._compared <= _PAIRS_ALONE < self._compared + len(pairs):
             with suppress(OSError):
                 for _ in range(min(cores() - 1, _MOST_HELPERS)):
@@ -48,9 +48,9 @@ class ParallelComparer:
         own, *shares = ((pairs[start::step], vectors[start::step]) for start in range(step))
         for helper, share in zip(helpers, shares, strict=True):
             helper.send(share)
-        results = [self._comparer.compare(*own)]
+        results = [self._comparer.scores(*own)]
         for helper, share in zip(helpers, shares, strict=True):
-            results.append(helper.receive() or self._comparer.compare(*share))
+            results.append(helper.receive() or self._comparer.scores(*share))
         return [results[place % step][place // step] for place in range(len(pairs))]
 
     def close(self) -> None:
@@ -72,7 +72,7 @@ class _Helper:
         with suppress(OSError):
             _write(message, cast(IO[bytes], self._process.stdin))
 
-    def receive(self) -> list[Comparison] | None:
+    def receive(self) -> list[Score] | None:
         with suppress(EOFError, pickle.UnpicklingError):
             return list(pickle.load(cast(IO[bytes], self._process.stdout)))
         return None
@@ -93,7 +93,7 @@ def _help(requests: IO[bytes], replies: IO[bytes]) -> None:
     store = open_store(settings.connection, settings.collection)
     comparer = Stages(Catalog(settings.collection, store, settings.resources), published).comparer
     while True:
-        _write(comparer.compare(*pickle.load(requests)), replies)
+        _write(comparer.scores(*pickle.load(requests)), replies)
 
 
 if __name__ == "__main__":

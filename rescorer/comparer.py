@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from safetensors.numpy import load_file
 
@@ -33,6 +34,12 @@ class Comparison:
     """The differences found, such as "4012 against 4021"."""
 
 
+class Score(NamedTuple):
+    probability: float
+    conflicts: bool
+    """They name different numbers or opposite actions, so no third text can be the same as both."""
+
+
 class Comparer:
     def __init__(
         self, matcher: Matcher, head: Network, analyser: Analyser, encoder: Encoder, scale: Scale
@@ -40,9 +47,18 @@ class Comparer:
         self._head, self._encoder = head, encoder
         self.evidence = Examiner(matcher, analyser, encoder, scale).evidence
 
-    @one_blas_thread
     def compare(self, pairs: Sequence[Texts], vectors: Floats | None = None) -> list[Comparison]:
         """Stored `vectors`, [pairs, 2, dimensions], spare the encoder; zeros stand for none."""
+        return [comparison for comparison, _ in self._examined(pairs, vectors)]
+
+    def scores(self, pairs: Sequence[Texts], vectors: Floats) -> list[Score]:
+        """The same, as a search for duplicates needs it."""
+        return [Score(it.score, _conflicts(found)) for it, found in self._examined(pairs, vectors)]
+
+    @one_blas_thread
+    def _examined(
+        self, pairs: Sequence[Texts], vectors: Floats | None
+    ) -> list[tuple[Comparison, Difference]]:
         if not pairs:
             return []
         evidence = self.evidence(pairs, vectors)
@@ -50,7 +66,8 @@ class Comparer:
             sigmoid(self._head.logits(evidence.features)).tolist(), evidence.are_far, strict=True
         )
         scores = [_doubted(score) if is_far else score for score, is_far in raw]
-        return list(map(self._conclude, pairs, scores, evidence.traits, evidence.differences))
+        comparisons = map(self._conclude, pairs, scores, evidence.traits, evidence.differences)
+        return list(zip(comparisons, evidence.differences, strict=True))
 
     def _conclude(
         self, pair: Texts, score: float, traits: tuple[Traits, Traits], found: Difference
@@ -91,7 +108,11 @@ def is_decisive(found: Difference) -> bool:
     """
     kinds = {contrast.kind for contrast in found.contrasts}
     is_all = len(found.only_first) + len(found.only_second) <= (Kind.NEGATION in kinds)
-    return bool(kinds & {Kind.NUMBERS, Kind.OPPOSITES} or (kinds and is_all))
+    return _conflicts(found) or bool(kinds and is_all)
+
+
+def _conflicts(found: Difference) -> bool:
+    return any(it.kind in (Kind.NUMBERS, Kind.OPPOSITES) for it in found.contrasts)
 
 
 def _doubted(score: float) -> float:

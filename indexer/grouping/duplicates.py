@@ -2,7 +2,8 @@
 
 Candidates are taken from the closest down. Two groups join only if the scorer confirms the pair
 that links them and also their least alike members, so a chain of small edits cannot bring its ends
-together.
+together. Nor do they join if any two of their members are known to conflict, as "error 4012" and
+"error 4021" do, however like a bare "error" each is.
 """
 
 import math
@@ -33,14 +34,16 @@ class Partition:
         self.homes = list(range(size))
         self.groups: dict[int, list[int]] = {}
         """Those of two or more."""
-        self._apart = apart
+        self._apart = defaultdict(list, {entry: [*others] for entry, others in apart.items()})
 
     def members(self, entry: int) -> list[int]:
         return self.groups.get(self.homes[entry]) or [entry]
 
+    def keep_apart(self, a: int, b: int) -> None:
+        self._apart[a].append(b)
+        self._apart[b].append(a)
+
     def may_join(self, a: int, b: int) -> bool:
-        if not self._apart:
-            return True
         few, many = (a, b) if len(self.members(a)) <= len(self.members(b)) else (b, a)
         refused = (other for it in self.members(few) for other in self._apart.get(it, ()))
         return all(self.homes[it] != self.homes[many] for it in refused)
@@ -96,11 +99,15 @@ def grow(
                 for link, score in zip(links, scores, strict=True)
                 if score >= threshold
             }
-            judge.scores([pair for pairs in checks.values() for pair in pairs])
+            seen = [*links, *(pair for pairs in checks.values() for pair in pairs)]
+            for pair, score in zip(seen, judge.scores(seen), strict=True):
+                if score < threshold and judge.conflict(*pair):
+                    partition.keep_apart(*pair)
             for link in links:
                 across = math.prod(len(partition.members(it)) for it in link)
                 least = threshold * (1 if across <= _WITNESSES else _LENIENCE)
-                if link in checks and min(judge.scores(checks[link])) >= least:
+                passes = link in checks and min(judge.scores(checks[link])) >= least
+                if passes and partition.may_join(*link):
                     partition.join(*link)
                 else:
                     refused.add(_homes(partition, link))

@@ -30,14 +30,14 @@ _COPIED_SPELLING = 0.7
 _SAME_BODY = 0.9
 
 
-class Scored(Protocol):
-    @property
-    def score(self) -> float: ...
-
-
 class Scorer(Protocol):
-    def compare(self, pairs: Sequence[tuple[str, str]], vectors: Floats) -> Sequence[Scored]:
-        """The probability that each asks the same thing. `vectors` is [pairs, 2, dimensions]."""
+    def scores(
+        self, pairs: Sequence[tuple[str, str]], vectors: Floats
+    ) -> Sequence[tuple[float, bool]]:
+        """For each, the probability that it asks one thing, and whether its texts conflict.
+
+        `vectors` is [pairs, 2, dimensions].
+        """
 
 
 class Judge:
@@ -45,6 +45,7 @@ class Judge:
 
     def __init__(self, snapshot: Snapshot, scorer: Scorer, scale: Scale) -> None:
         self.scored: dict[Pair, float] = {}
+        self._conflicting: set[Pair] = set()
         self._snapshot, self._scorer, self._scale = snapshot, scorer, scale
         posts = {(snapshot.question(entry), body) for entry, body in snapshot.bodies.items()}
         titles = Counter(body for _, body in posts)
@@ -60,6 +61,10 @@ class Judge:
             self.scored.update(zip(new, self._with_bodies(new, self._questions(new)), strict=True))
         return [self.scored[pair] for pair in ordered]
 
+    def conflict(self, a: int, b: int) -> bool:
+        """They have been scored, and their questions name different numbers or opposite actions."""
+        return (min(a, b), max(a, b)) in self._conflicting
+
     def _questions(self, pairs: Sequence[Pair]) -> list[float]:
         """Their first phrasings agree, or several others do.
 
@@ -68,8 +73,12 @@ class Judge:
         texts, plans = self._snapshot.texts, [self._rows_to_compare(*pair) for pair in pairs]
         rows = list({it: None for plan in plans for it in plan})
         known = unit(self._snapshot.vectors[np.array(rows)])
-        compared = self._scorer.compare([(texts[one], texts[other]) for one, other in rows], known)
-        scores = {pair: it.score for pair, it in zip(rows, compared, strict=True)}
+        compared = self._scorer.scores([(texts[one], texts[other]) for one, other in rows], known)
+        scores = {pair: score for pair, (score, _) in zip(rows, compared, strict=True)}
+        conflicts = {pair for pair, (_, it) in zip(rows, compared, strict=True) if it}
+        self._conflicting.update(
+            pair for pair, plan in zip(pairs, plans, strict=True) if plan[0] in conflicts
+        )
         return [
             max(scores[first], sum(scores[it] for it in rest) / max(len(rest), 1))
             for first, *rest in plans
@@ -93,12 +102,12 @@ class Judge:
         if posts:
             both = [pairs[place] for place in posts]
             known = cosines(self._snapshot.contexts, *np.array(both).T)
-            compared = self._scorer.compare(
+            compared = self._scorer.scores(
                 [(bodies[a], bodies[b]) for a, b in both],
                 unit(self._snapshot.contexts[np.array(both)]),
             )
-            for place, body, cosine in zip(posts, compared, self._scale(known), strict=True):
-                scores[place] = self._of_posts(pairs[place], titles[place], body.score, cosine)
+            for place, (body, _), cosine in zip(posts, compared, self._scale(known), strict=True):
+                scores[place] = self._of_posts(pairs[place], titles[place], body, cosine)
         return scores
 
     def _of_posts(self, pair: Pair, title: float, body: float, body_cosine: float) -> float:

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from askalike import Collection, InputError, NotFoundError
@@ -19,13 +20,13 @@ REFUND = (
 
 @pytest.fixture
 def compared(monkeypatch):
-    pairs, compare = [], Comparer.compare
+    pairs, scores = [], Comparer.scores
 
     def watched(self, batch, *arguments):
         pairs.extend(batch)
-        return compare(self, batch, *arguments)
+        return scores(self, batch, *arguments)
 
-    monkeypatch.setattr(Comparer, "compare", watched)
+    monkeypatch.setattr(Comparer, "scores", watched)
     return pairs
 
 
@@ -54,6 +55,17 @@ def test_only_changes_are_compared_and_ids_stay(faq, compared):
     faq.add([{"id": "egg2", "question": QUESTIONS["egg"]}])
     (group,) = faq.duplicates(full=True)
     assert group.group not in first.values()
+
+
+def test_numbers_and_opposites_conflict_but_mere_differences_do_not(embedded):
+    embedded.add(entries())
+    pairs = [
+        ("Why do I get error 4012?", "Why do I get error 4021?"),
+        (QUESTIONS["on"], QUESTIONS["off"]),
+        (QUESTIONS["egg"], QUESTIONS["seat"]),
+    ]
+    scores = embedded._stages().comparer.scores(pairs, np.zeros((3, 2, 384), np.float32))
+    assert [it.conflicts for it in scores] == [True, True, False]
 
 
 def test_short_texts_chains_and_boilerplate_make_no_false_groups(faq):

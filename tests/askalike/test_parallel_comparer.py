@@ -42,11 +42,11 @@ def test_helpers_take_their_share_and_end_with_the_run(faq, alone, monkeypatch):
     here, asked = [], []
     for kind, seen in ((Comparer, here), (parallel_comparer.ParallelComparer, asked)):
 
-        def watched(self, pairs, *arguments, compare=kind.compare, seen=seen):
+        def watched(self, pairs, *arguments, scores=kind.scores, seen=seen):
             seen.extend(pairs)
-            return compare(self, pairs, *arguments)
+            return scores(self, pairs, *arguments)
 
-        monkeypatch.setattr(kind, "compare", watched)
+        monkeypatch.setattr(kind, "scores", watched)
 
     faq.duplicates(full=True)
     assert len(here) < len(asked) / 2
@@ -55,14 +55,14 @@ def test_helpers_take_their_share_and_end_with_the_run(faq, alone, monkeypatch):
 
 
 def test_the_share_of_a_killed_helper_is_not_lost(faq, alone, monkeypatch):
-    killed, compare = [], Comparer.compare
+    killed, scores = [], Comparer.scores
 
     def killing(self, *arguments):
         if not killed:
             killed.append(helpers()[0])
             killed[0].kill()
-        return compare(self, *arguments)
+        return scores(self, *arguments)
 
-    monkeypatch.setattr(Comparer, "compare", killing)
+    monkeypatch.setattr(Comparer, "scores", killing)
     assert outcome(faq) == alone
     assert killed

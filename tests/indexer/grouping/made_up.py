@@ -1,7 +1,5 @@
 """Snapshots of texts whose vectors follow from their words, and a scorer to go with them."""
 
-from types import SimpleNamespace
-
 import numpy as np
 
 from indexer.grouping.snapshot import Snapshot
@@ -32,9 +30,9 @@ class Overlap:
     def __init__(self):
         self.pairs = []
 
-    def compare(self, pairs, vectors=None):
+    def scores(self, pairs, vectors):
         self.pairs += pairs
-        return [SimpleNamespace(score=overlap(a, b)) for a, b in pairs]
+        return [(overlap(a, b), False) for a, b in pairs]
 
 
 def unscaled(cosines):

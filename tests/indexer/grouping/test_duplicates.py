@@ -47,6 +47,18 @@ def test_a_refused_pair_is_not_joined_through_a_third():
     assert grouped(texts, {0: {1}, 1: {0}}) in ([[0, 2]], [[1, 2]])
 
 
+def test_two_that_conflict_are_not_joined_through_a_crowd():
+    class OnAndOff(Overlap):
+        def scores(self, pairs, vectors):
+            conflicts = [{"on", "off"} <= {*a.split(), *b.split()} for a, b in pairs]
+            return [(0.45 if it else 0.9, it) for it in conflicts]
+
+    crowd = [f"{words(0, 20)} own{it} more{it}" for it in range(5)]
+    groups = grouped([f"{words(0, 20)} on", f"{words(0, 20)} off", *crowd], scorer=OnAndOff())
+    assert max(map(len, groups)) > 3
+    assert not any({0, 1} <= set(it) for it in groups)
+
+
 def test_the_pairs_scored_grow_with_the_entries_and_not_with_their_square():
     scorer, texts = Overlap(), [f"{words(0)} own{it}" for it in range(300)]
     assert sum(map(len, grouped(texts, scorer=scorer))) == 300
