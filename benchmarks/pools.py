@@ -5,22 +5,24 @@ python -m benchmarks.pools DATA [--store LOCATION] [--size N]
 With `--store`, a collection that is there already is not indexed again.
 """
 
-import resource
+import os
 import statistics
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import orjson
+import psutil
 import urllib3
 
 from askalike import Collection
 from benchmarks.datasets import print_header, print_row, read_rows
 from benchmarks.forums import id_of, parser_for
-from benchmarks.processes import timed
+from benchmarks.processes import peak_megabytes, timed
 from mappings.batches import sampled
 
 NAME = "pools"
@@ -62,27 +64,34 @@ def search(queries: Sequence[str], forum: Collection) -> str:
     return f"median {1_000 * statistics.median(times):.1f} ms"
 
 
+def bytes_on_engine(store: str, name: str) -> int:
+    reply = urllib3.request("GET", f"{store}/askalike.{name}.*/_stats/store").json()
+    return int(reply["_all"]["primaries"]["store"]["size_in_bytes"])
+
+
 def bytes_stored(forum: Collection) -> str:
     status = forum.status()
     if "://" in status.store:
-        reply = urllib3.request("GET", f"{status.store}/*{NAME}*/_stats/store").json()
-        size = reply["_all"]["primaries"]["store"]["size_in_bytes"]
+        size = bytes_on_engine(status.store, NAME)
     else:
         size = sum(it.stat().st_size for it in Path(status.store, NAME).rglob("*"))
     return f"{size // status.entries:,} bytes a question"
 
 
-def measured(store: str, step: Step) -> tuple[str, float, int]:
+def measured(store: str, step: Step) -> tuple[str, float]:
     with Collection(NAME, store=store) as forum:
         outcome = step(forum)
-    return outcome, time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    return outcome, sum(os.times()[:4])
 
 
 def run(title: str, store: str, step: Step) -> None:
-    """In a process of its own, as a command would be."""
+    """In a process of its own, as a command would be. Its helpers' time and memory count too."""
     started = time.perf_counter()
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        outcome, cpu, megabytes = pool.submit(measured, store, step).result()
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        process = psutil.Process(pool.submit(os.getpid).result())
+        future = pool.submit(measured, store, step)
+        megabytes = peak_megabytes(process, future.done)
+    outcome, cpu = future.result()
     print_row(
         title, f"{time.perf_counter() - started:,.0f}", f"{cpu:,.0f}", f"{megabytes:,}", outcome
     )

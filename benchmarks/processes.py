@@ -1,6 +1,7 @@
 """Times calls and commands, and runs servers."""
 
 import contextlib
+import itertools
 import os
 import socket
 import subprocess
@@ -30,6 +31,20 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
+def peak_megabytes(process: psutil.Process, has_ended: Callable[[], bool]) -> int:
+    """Waits, and gives the most that a process and its descendants held together meanwhile."""
+    peak, family = 0, [process]
+    for look in itertools.count():
+        if has_ended():
+            break
+        with contextlib.suppress(psutil.Error):
+            if look % 50 == 0:  # Listing them is slow.
+                family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(it.memory_info().rss for it in family))
+        time.sleep(0.02)
+    return peak // 10**6
+
+
 def command(arguments: Sequence[object], environment: Mapping[str, str] | None = None) -> Ran:
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         started = time.perf_counter()
@@ -39,25 +54,21 @@ def command(arguments: Sequence[object], environment: Mapping[str, str] | None =
             stdout=output,
             stderr=errors,
         )
-        peak = 0
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
+        peak = peak_megabytes(process, lambda: process.poll() is not None)
         seconds = time.perf_counter() - started
         output.seek(0)
         errors.seek(0)
         if process.returncode:
             sys.exit(errors.read().decode())
-        return Ran(seconds, peak // 10**6, output.read())
+        return Ran(seconds, peak, output.read())
 
 
 @contextlib.contextmanager
-def running(arguments: Sequence[str], environment: Mapping[str, str]) -> Iterator[None]:
+def running(arguments: Sequence[str], environment: Mapping[str, str]) -> Iterator[psutil.Popen]:
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(arguments, env=os.environ | dict(environment), **quiet) as process:
+    with psutil.Popen(arguments, env=os.environ | dict(environment), **quiet) as process:
         try:
-            yield
+            yield process
         finally:
             process.terminate()
 

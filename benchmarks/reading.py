@@ -4,7 +4,6 @@ python -m benchmarks.reading DATA [--rows N]
 """
 
 import argparse
-import gzip
 import multiprocessing
 import resource
 import sys
@@ -16,6 +15,7 @@ from pathlib import Path
 
 import orjson
 
+from benchmarks.datasets import read_rows
 from indexer.readers import inputs, read_entries
 from indexer.writers import write_entries
 from mappings.entries import Entry, Row
@@ -32,8 +32,7 @@ SUFFIXES = ("csv", "jsonl", "txt", "xlsx", "json", "yaml", "md")
 
 
 def entries(data: Path, count: int) -> Iterator[Entry]:
-    with gzip.open(data / "faq" / "banking77.train.jsonl.gz") as lines:
-        texts = [" ".join(orjson.loads(line)["text"].split()) for line in lines]
+    texts = [" ".join(row["text"].split()) for row in read_rows(data, "faq/banking77.train")]
     for number, text in enumerate(islice(cycle(texts), count)):
         yield Entry(str(number), (text,), f"Answer {number}, which says: {text} {text}")
 

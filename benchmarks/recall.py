@@ -4,16 +4,14 @@ python -m benchmarks.recall DATA --store LOCATION [--vectors FILE]
 """
 
 import argparse
-import gzip
-import itertools
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-import orjson
 import platformdirs
 
+from benchmarks.datasets import read_rows
 from indexer.stores import open_store
 from ingest_plugins.encoder import ENGLISH, load_encoder
 from ingest_plugins.resources import Resources
@@ -36,8 +34,7 @@ def pool_vectors(data: Path, count: int, cache: Path | None) -> Vector:
     """The first `count` questions of the English pool, encoded."""
     if cache and cache.exists() and len(cached := np.load(cache)) >= count:
         return np.asarray(cached[:count])
-    with gzip.open(data / "pools" / "questions_en.jsonl.gz") as lines:
-        texts = [orjson.loads(line)["text"] for line in itertools.islice(lines, count)]
+    texts = [row["text"] for row in read_rows(data, "pools/questions_en")[:count]]
     encoder = load_encoder(ENGLISH, Resources(platformdirs.user_cache_path("askalike")))
     batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
     vectors = np.concatenate([quantise(encoder.encode(batch)) for batch in batches])
