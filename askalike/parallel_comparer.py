@@ -23,7 +23,7 @@ from rescorer.evidence import Texts
 
 _PAIRS_ALONE = 10_000  # About as long as a helper takes to earn back its start.
 _SMALLEST_SHARE = 4
-_MOST_HELPERS = 3  # Each holds its own copy of the models.
+_MOST_HELPERS = 2  # Each takes up to 1 GB, with its own copy of the models.
 
 
 class ParallelComparer:
