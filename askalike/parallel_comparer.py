@@ -1,6 +1,6 @@
-"""Shares a long run of comparisons with other processes, since most of that work holds the GIL.
+"""Shares a long run of comparisons with a second process, since most of that work holds the GIL.
 
-Run as a module, it is one of those helpers. A process pool would not do: it would run the
+Run as a module, it is that helper. A process pool would not do: it would run the
 caller's script again, and a Celery worker may not start one.
 """
 
@@ -21,41 +21,42 @@ from mappings.fields import Floats
 from rescorer.comparer import Score
 from rescorer.evidence import Texts
 
-_PAIRS_ALONE = 10_000  # About as long as a helper takes to earn back its start.
-_SMALLEST_SHARE = 4
-_MOST_HELPERS = 2  # Each takes up to 1 GB, with its own copy of the models.
+_PAIRS_ALONE = 10_000  # About as long as the helper takes to earn back its start.
+_FEWEST_SHARED = 8
 
 
 class ParallelComparer:
-    """Gives what `stages.comparer` would. The share of a helper that dies is compared here."""
+    """Gives what `stages.comparer` would. If the helper dies, its half is compared here.
+
+    A second helper would take half a million questions past 4 GB: each holds the models.
+    """
 
     def __init__(self, stages: Stages, settings: Settings) -> None:
         self._comparer = stages.comparer
-        self._briefing = settings, Published(manifest=stages.manifest, version=stages.version)
-        self._helpers: list[_Helper] = []
+        self._briefing = settings, Published(stages.manifest, stages.version)
+        self._helper: _Helper | None = None
         self._compared = 0
 
     def scores(self, pairs: Sequence[Texts], vectors: Floats) -> list[Score]:
-        if self._compared <= _PAIRS_ALONE < self._compared + len(pairs):
+        if self._compared <= _PAIRS_ALONE < self._compared + len(pairs) and cores() > 1:
             with suppress(OSError):
-                for _ in range(min(cores() - 1, _MOST_HELPERS)):
-                    self._helpers.append(_Helper())
-                    self._helpers[-1].send(self._briefing)
+                self._helper = _Helper()
+                self._helper.send(self._briefing)
         self._compared += len(pairs)
+        if not self._helper or len(pairs) < _FEWEST_SHARED:
+            return self._comparer.scores(pairs, vectors)
 
-        helpers = self._helpers[: max(len(pairs) // _SMALLEST_SHARE - 1, 0)]
-        step = len(helpers) + 1
-        own, *shares = ((pairs[start::step], vectors[start::step]) for start in range(step))
-        for helper, share in zip(helpers, shares, strict=True):
-            helper.send(share)
-        results = [self._comparer.scores(*own)]
-        for helper, share in zip(helpers, shares, strict=True):
-            results.append(helper.receive() or self._comparer.scores(*share))
-        return [results[place % step][place // step] for place in range(len(pairs))]
+        own, other = ((pairs[start::2], vectors[start::2]) for start in (0, 1))
+        self._helper.send(other)
+        halves = (
+            self._comparer.scores(*own),
+            self._helper.receive() or self._comparer.scores(*other),
+        )
+        return [halves[place % 2][place // 2] for place in range(len(pairs))]
 
     def close(self) -> None:
-        while self._helpers:
-            self._helpers.pop().close()
+        if self._helper:
+            self._helper.close()
 
 
 class _Helper:

@@ -1,4 +1,4 @@
-"""A long search for duplicates is shared with other processes, and finds the same."""
+"""A long search for duplicates is shared with a second process, and finds the same."""
 
 import psutil
 import pytest
@@ -27,18 +27,18 @@ def outcome(collection):
 
 @pytest.fixture
 def alone(faq, monkeypatch):
-    """What one process finds. Later runs have two helpers from the start."""
+    """What one process finds. Later runs have a helper from the start."""
     faq.set_synonyms([["Zorbex", "Quillon"]])
     faq.add([*POSTS, *entries(**CODED)])
     found = outcome(faq)
     assert sum(ids[0] in CODED for ids in found[0]) == len(CODED) // 2
     monkeypatch.setattr(parallel_comparer, "_PAIRS_ALONE", 0)
-    monkeypatch.setattr(parallel_comparer, "_SMALLEST_SHARE", 1)
-    monkeypatch.setattr(parallel_comparer, "cores", lambda: 3)
+    monkeypatch.setattr(parallel_comparer, "_FEWEST_SHARED", 2)
+    monkeypatch.setattr(parallel_comparer, "cores", lambda: 2)
     return found
 
 
-def test_helpers_take_their_share_and_end_with_the_run(faq, alone, monkeypatch):
+def test_the_helper_takes_its_share_and_ends_with_the_run(faq, alone, monkeypatch):
     here, asked = [], []
     for kind, seen in ((Comparer, here), (parallel_comparer.ParallelComparer, asked)):
 
@@ -49,7 +49,7 @@ def test_helpers_take_their_share_and_end_with_the_run(faq, alone, monkeypatch):
         monkeypatch.setattr(kind, "scores", watched)
 
     faq.duplicates(full=True)
-    assert len(here) < len(asked) / 2
+    assert len(here) < 0.7 * len(asked)
     assert helpers() == []
     assert outcome(faq) == alone
 
