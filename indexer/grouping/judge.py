@@ -8,9 +8,8 @@ import numpy as np
 from rapidfuzz.distance import Indel
 
 from indexer.grouping.candidates import Scale
-from indexer.grouping.neighbours import cosines
 from indexer.grouping.snapshot import Snapshot
-from mappings.fields import Floats, unit
+from mappings.fields import Floats, Vector, unit
 
 Pair = tuple[int, int]
 
@@ -21,12 +20,13 @@ _PHRASINGS_COMPARED = 3
 
 # No labelled set of posts was at hand, so these are set by reasoning, to err towards not grouping.
 _SPECIFIC_TITLE_BYTES = 20
-_TELLING_BODY_BYTES = 40
+_TELLING_BODY_BYTES, _LONG_BODY_BYTES = 40, 400
 _TEMPLATE_TITLES = 5  # A body under more titles than this is a form's boilerplate.
 _ON_TOPIC = 0.3  # The cosine of a title and a body that is about it.
 _RELATED_TITLES = 0.2
 _ALIKE_BODIES, _COPIED_BODIES = 0.65, 0.9  # Cosines.
 _COPIED_SPELLING = 0.7
+_OPENING = 80  # Characters.
 _SAME_BODY = 0.9
 
 
@@ -96,21 +96,26 @@ class Judge:
         scores, bodies, posts = list(titles), self._bodies, []
         for place, (a, b) in enumerate(pairs):
             if a in bodies and b in bodies:
-                posts.append(place)
+                if titles[place] >= _RELATED_TITLES or self._may_share_a_body(a, b):
+                    posts.append(place)
             elif (a in bodies or b in bodies) and not self._is_specific(a if a in bodies else b):
                 scores[place] = min(scores[place], UNSURE)
         if posts:
             both = [pairs[place] for place in posts]
-            known = cosines(self._snapshot.contexts, *np.array(both).T)
             compared = self._scorer.scores(
                 [(bodies[a], bodies[b]) for a, b in both],
                 unit(self._snapshot.contexts[np.array(both)]),
             )
-            for place, (body, _), cosine in zip(posts, compared, self._scale(known), strict=True):
-                scores[place] = self._of_posts(pairs[place], titles[place], body, cosine)
+            for place, (body, _) in zip(posts, compared, strict=True):
+                scores[place] = self._of_posts(pairs[place], titles[place], body)
         return scores
 
-    def _of_posts(self, pair: Pair, title: float, body: float, body_cosine: float) -> float:
+    def _may_share_a_body(self, a: int, b: int) -> bool:
+        """Nothing less outweighs unrelated titles, and long bodies are slow to score."""
+        is_long = any(len(self._bodies[it].encode()) > _LONG_BODY_BYTES for it in (a, b))
+        return not is_long or self._are_near_copies(a, b)
+
+    def _of_posts(self, pair: Pair, title: float, body: float) -> float:
         is_telling = all(len(self._bodies[it].encode()) >= _TELLING_BODY_BYTES for it in pair)
         if body >= _SAME_BODY and is_telling:
             is_reworded = title >= _RELATED_TITLES or any(map(self._is_on_topic, pair))
@@ -119,10 +124,21 @@ class Judge:
             return min(title, body)
         # Two people describe one problem at length in ways that the scorer tells apart. Between
         # near copies, though, what it finds is the point: another error code, another product.
-        spelling = Indel.normalized_similarity(*(self._bodies[it] for it in pair))
-        if _ALIKE_BODIES <= body_cosine < _COPIED_BODIES and spelling < _COPIED_SPELLING:
+        # And a body's vector is of its start, so it says nothing where two open in the same words.
+        is_copied = self._are_near_copies(*pair) or self._are_spelt_alike(*pair, _OPENING)
+        if self._body_cosine(*pair) >= _ALIKE_BODIES and not is_copied:
             return title
         return min(title, max(body, UNSURE))
+
+    def _are_near_copies(self, a: int, b: int) -> bool:
+        return self._body_cosine(a, b) >= _COPIED_BODIES or self._are_spelt_alike(a, b)
+
+    def _are_spelt_alike(self, a: int, b: int, end: int | None = None) -> bool:
+        one, other = self._bodies[a][:end], self._bodies[b][:end]
+        return Indel.normalized_similarity(one, other) >= _COPIED_SPELLING
+
+    def _body_cosine(self, a: int, b: int) -> float:
+        return self._cosine(self._snapshot.contexts[a], self._snapshot.contexts[b])
 
     def _is_specific(self, post: int) -> bool:
         """Its title says what it is about."""
@@ -131,5 +147,8 @@ class Judge:
 
     def _is_on_topic(self, post: int) -> bool:
         snapshot = self._snapshot
-        title, body = unit(snapshot.vectors[snapshot.starts[post]]), unit(snapshot.contexts[post])
-        return bool(self._scale(np.array([title @ body]))[0] >= _ON_TOPIC)
+        title = snapshot.vectors[snapshot.starts[post]]
+        return self._cosine(title, snapshot.contexts[post]) >= _ON_TOPIC
+
+    def _cosine(self, one: Vector, other: Vector) -> float:
+        return float(self._scale(np.array([unit(one) @ unit(other)]))[0])
