@@ -9,7 +9,6 @@ from typing import Any
 from askalike.collection import Collection
 from askalike.jobs.journal import Journal, Order, Part
 from askalike.jobs.kinds import KINDS, WRITING
-from askalike.settings import Settings
 from indexer.catalog import NoCollectionError
 from mappings import errors
 from mappings.progress import Progress
@@ -23,7 +22,7 @@ _PROGRESS_SECONDS = 1.0
 _FINAL = (errors.InputError, errors.ConflictError, errors.FormatError)
 
 
-def attempt_part(journal: Journal, settings: Settings, order: Order, part: Part) -> bool:
+def attempt_part(journal: Journal, collection: Collection, order: Order, part: Part) -> bool:
     """False if it is too soon to try again."""
     recorder = _Recorder(journal, part, shows_progress=not any(order.sizes))
     if recorder.attempt.not_before > time.time():
@@ -32,22 +31,22 @@ def attempt_part(journal: Journal, settings: Settings, order: Order, part: Part)
         if (data := journal.input(part)) is None:
             return True
         with suppress(errors.ConflictError):  # Whoever took the part over records its end.
-            _run(recorder, settings, order, data)
-            logger.info("%s: %s is %s", settings.collection, part.key, recorder.attempt.state)
+            _run(recorder, collection, order, data)
+            logger.info("%s: %s is %s", collection.name, part.key, recorder.attempt.state)
     if recorder.attempt.has_ended:
         journal.close(part)
     return True
 
 
-def _run(recorder: "_Recorder", settings: Settings, order: Order, data: bytes) -> None:
+def _run(recorder: "_Recorder", collection: Collection, order: Order, data: bytes) -> None:
     count = recorder.attempt.count + 1
     if count > MOST_ATTEMPTS:
         cause = recorder.attempt.error or "its worker died, perhaps for lack of memory"
         return recorder.save(state="failed", error=f"tried {MOST_ATTEMPTS} times: {cause}")
     recorder.save(state="running", count=count, error=None, notes=())
+    collection.progress = recorder
     try:
-        with Collection(settings=settings, progress=recorder) as collection:
-            result = KINDS[order.kind](collection, order, data)
+        result = KINDS[order.kind](collection, order, data)
     except Exception as error:
         if _is_final(error, order):
             return recorder.save(state="failed", error=_message(error))

@@ -1,9 +1,10 @@
 """Accepts jobs, hands their parts to whoever asks, and adds those that the schedule has due."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import asdict
 from enum import Enum, auto
 from functools import lru_cache
@@ -11,6 +12,7 @@ from typing import Any
 
 import orjson
 
+from askalike.collection import Collection
 from askalike.jobs.attempts import attempt_part
 from askalike.jobs.journal import Job, Journal, Order, Part, kind_of
 from askalike.jobs.kinds import WRITING, summary_of
@@ -32,7 +34,7 @@ PAUSE_SECONDS = 3.0
 
 _PART_PHRASINGS = 500  # A second or two of work: little is lost with a worker.
 _PART_BYTES = 5_000_000
-_OPEN_JOURNALS = 256
+_OPEN_JOURNALS, _OPEN_COLLECTIONS = 256, 4
 
 
 class BacklogFullError(AskalikeError):
@@ -55,6 +57,7 @@ class Backlog:
     def __init__(self, settings: Settings, wake: Callable[[str, int], None]) -> None:
         self._settings, self._wake = settings, wake
         self.journal = lru_cache(_OPEN_JOURNALS)(self._open_journal)
+        self._kept_open = lru_cache(_OPEN_COLLECTIONS)(lambda name, _thread: self._open(name))
 
     def submit(self, name: str, kind: str, data: bytes = b"", /, **arguments: Any) -> Job:
         """Start a job of one of the `kinds.KINDS`, unless the same one is last in line for it."""
@@ -123,12 +126,24 @@ class Backlog:
 
     def _attempt(self, name: str, order: Order, part: Part) -> bool:
         journal, worked = self.journal(name), False
-        settings = self._settings.model_copy(update={"collection": name})
-        with suppress(BusyError), leased(journal.store, f"job {_lane(part)}"):
-            worked = attempt_part(journal, settings, order, part)
+        with (
+            suppress(BusyError),
+            leased(journal.store, f"job {_lane(part)}"),
+            self._collection_for(name, order) as collection,
+        ):
+            worked = attempt_part(journal, collection, order, part)
         if worked and order.kind == "add" and not has_entries_waiting(journal):
             self.submit(name, "maintain")
         return worked
+
+    def _collection_for(self, name: str, order: Order) -> AbstractContextManager[Collection]:
+        """A bulk's parts are too short to load models and look up every word for each."""
+        if order.kind == "add":
+            return nullcontext(self._kept_open(name, threading.get_ident()))
+        return self._open(name)
+
+    def _open(self, name: str) -> Collection:
+        return Collection(name, settings=self._settings)
 
     def _open_journal(self, name: str) -> Journal:
         return Journal(open_store(self._settings.connection, name))

@@ -11,6 +11,7 @@ from askalike.jobs import attempts, backlog, journal
 from askalike.jobs.backlog import Backlog, BacklogFullError, Turn
 from askalike.jobs.kinds import KINDS
 from indexer.lease import leased
+from ingest_plugins.pipeline import Pipeline
 from tests.askalike.samples import assert_whole, entries, questions_of
 
 
@@ -71,6 +72,25 @@ def test_workers_share_the_parts_and_do_each_once(bench_on_each_store):
     assert len(questions_of(bench.collection)) == 20
     assert bench.turn() is Turn.IDLE
     assert_whole(bench.collection)
+
+
+def test_a_worker_loads_the_models_once_for_all_the_parts_of_a_bulk(bench, monkeypatch):
+    bench.collection.add(entries(1))
+    loaded, load = [], Pipeline.load
+    monkeypatch.setattr(Pipeline, "load", lambda *given: loaded.append(given) or load(*given))
+    job_id = bench.add(entries(20))
+    bench.drain()
+    assert (bench.journal.job(job_id).done, len(loaded)) == (20, 1)
+
+
+def test_a_worker_follows_a_collection_that_is_destroyed_and_made_again(bench_on_each_store):
+    bench = bench_on_each_store
+    for question in ("Before?", "After?"):
+        bench.add([{"id": question, "question": question}])
+        bench.drain()
+        assert questions_of(bench.collection) == {question: question}
+        assert_whole(bench.collection)
+        bench.collection.destroy()
 
 
 def test_a_part_that_is_done_twice_at_once_gives_one_result(bench_on_each_store):
