@@ -1,10 +1,12 @@
 """The Celery app. A message holds a collection's name, and nothing that could be lost with it."""
 
 import logging
+import uuid
 from typing import Any
 
 from celery import Celery, signals
 from kombu.exceptions import OperationalError
+from redis import RedisError
 
 from askalike.jobs.backlog import PAUSE_SECONDS, Backlog, Turn
 from askalike.jobs.settings import JobSettings
@@ -12,7 +14,7 @@ from askalike.settings import Settings
 
 logger = logging.getLogger("askalike.jobs")
 
-TAKE_TURN, TICK = "askalike.take_turn", "askalike.tick"
+QUEUE, TAKE_TURN, TICK = "askalike", "askalike.take_turn", "askalike.tick"
 
 _MOST_WAKES = 32  # Each one goes on until the collection has no work left.
 _PATIENCE = 30  # Pauses: together longer than a dead worker's lease, and than a tick.
@@ -27,7 +29,7 @@ class Workers:
         self.app = app = Celery("askalike", broker=job_settings.broker, set_as_current=False)
         app.conf.update(
             accept_content=["json"],
-            task_default_queue="askalike",
+            task_default_queue=QUEUE,
             task_ignore_result=True,
             task_acks_late=True,
             task_reject_on_worker_lost=True,
@@ -51,9 +53,9 @@ class Workers:
         def take_turn(name: str, patience: int = _PATIENCE) -> None:
             turn = self.backlog.take_turn(name)
             if turn is Turn.WORKED:  # To the back of the queue, so that collections take turns.
-                self._send(name)
+                self.wake(name, 1)
             elif turn is Turn.WAITING and patience:
-                self._send(name, patience - 1, countdown=PAUSE_SECONDS)
+                app.send_task(TAKE_TURN, [name, patience - 1], countdown=PAUSE_SECONDS)
 
         def tick(*, scheduled: bool = True) -> None:
             self.backlog.tick(job_settings.schedule if scheduled else {})
@@ -63,14 +65,16 @@ class Workers:
         signals.worker_ready.connect(self._resume)
 
     def wake(self, name: str, parts: int) -> None:
+        """Those in the queue count, or a stream of bulks would bury other collections' wakes."""
+        mark = f"wake:{name}:"
         try:
-            for _ in range(min(parts, _MOST_WAKES)):
-                self._send(name)
-        except OperationalError:
+            with self.app.producer_or_acquire() as producer:
+                queue = producer.channel.client.lrange(QUEUE, 0, -1)
+            queued = sum(mark.encode() in message for message in queue)
+            for _ in range(min(parts, _MOST_WAKES - queued)):
+                self.app.send_task(TAKE_TURN, [name], task_id=f"{mark}{uuid.uuid4()}")
+        except (OperationalError, RedisError):
             logger.warning("%s: the broker is down; jobs wait for the scheduler's next tick", name)
-
-    def _send(self, *arguments: object, countdown: float | None = None) -> None:
-        self.app.send_task(TAKE_TURN, arguments, countdown=countdown)
 
     def _resume(self, **_: Any) -> None:
         logger.info("The worker is ready.")

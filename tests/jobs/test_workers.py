@@ -6,9 +6,10 @@ from contextlib import ExitStack
 import httpx
 import orjson
 import pytest
+import redis
 
 from askalike import Collection
-from askalike.jobs import backlog
+from askalike.jobs import backlog, celery_app
 from indexer.stores import open_store
 from tests.askalike.samples import entries
 from tests.servers import SERVERS
@@ -82,6 +83,18 @@ def test_a_large_bulk_outlasts_a_killed_worker_and_a_killed_engine(valkey_url):
         ingest_through_a_kill(engine.url, f"{valkey_url}/3", 20_000, restart_engine)
 
 
+def test_a_stream_of_bulks_does_not_bury_another_collection(tmp_path, valkey_url, monkeypatch):
+    monkeypatch.setattr(backlog, "_PART_PHRASINGS", 1)
+    monkeypatch.setattr(celery_app, "_MOST_WAKES", 4)
+    broker = f"{valkey_url}/5"
+    with client_of(tmp_path, broker=broker) as client, redis.Redis.from_url(broker) as queues:
+        for _ in range(5):
+            client.post(f"{HELP}/bulk", json={"entries": entries(3)})
+        assert queues.llen(celery_app.QUEUE) == 4
+        client.post(f"{HELP}-2/bulk", json={"entries": entries(1)})
+        assert queues.llen(celery_app.QUEUE) == 5
+
+
 def test_a_job_that_was_accepted_while_the_broker_was_down_is_done(tmp_path):
     with SERVERS["valkey"]() as broker, client_of(tmp_path, broker=broker.url) as client:
         broker.kill()
@@ -89,6 +102,21 @@ def test_a_job_that_was_accepted_while_the_broker_was_down_is_done(tmp_path):
         broker.start()
         with Program("worker", "--concurrency", "1", store=tmp_path, broker=broker.url):
             assert ended(client, acknowledgement)["result"]["added"] == 3
+
+
+def test_a_service_wakes_workers_again_once_the_broker_is_back(tmp_path):
+    def bulk():
+        assert client.post(f"{HELP}/bulk", json={"entries": entries(1)}).status_code == 202
+
+    with SERVERS["valkey"]() as broker, client_of(tmp_path, broker=broker.url) as client:
+        for _ in range(2):
+            broker.kill()
+            bulk()
+            broker.start()
+            with redis.Redis.from_url(broker.url) as queues:
+                kept = queues.llen(celery_app.QUEUE)
+                bulk()
+                assert queues.llen(celery_app.QUEUE) == kept + 1
 
 
 def test_without_a_broker_the_next_service_finishes_a_killed_ones_job(tmp_path):
